@@ -14,7 +14,7 @@ import (
 	"github.com/sentinel/sentinel"
 )
 
-const shortCommand = "grep -rn handler internal/server"
+const shortCommand = "grep -rn handler internal/cli/server"
 
 // against times op, and then base as often, and reports op as a multiple of base.
 func against(b *testing.B, unit string, base, op func()) {

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/adk"
 	"github.com/sentinel/sentinel/internal/observe"
 	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/internal/session"
-	"github.com/sentinel/sentinel/internal/value"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 

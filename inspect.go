@@ -9,11 +9,11 @@ import (
 
 	"github.com/sentinel/sentinel/injection"
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/guard"
 	"github.com/sentinel/sentinel/internal/provenance"
 	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/internal/state"
-	"github.com/sentinel/sentinel/internal/value"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/preflight"
 )

@@ -9,10 +9,10 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/observe"
+	"github.com/sentinel/sentinel/internal/observe/semconv"
 	"github.com/sentinel/sentinel/internal/secrets"
-	"github.com/sentinel/sentinel/internal/semconv"
-	"github.com/sentinel/sentinel/internal/value"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/preflight"
 )

@@ -11,10 +11,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/adk"
 	"github.com/sentinel/sentinel/internal/session"
 	"github.com/sentinel/sentinel/internal/state"
-	"github.com/sentinel/sentinel/internal/value"
 	"github.com/sentinel/sentinel/preflight"
 )
 

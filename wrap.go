@@ -8,8 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/sentinel/sentinel/internal/naming"
 )
 
 // A toolLayer is what a Gate, a TraceTool, or one of each says about a function.
@@ -41,7 +39,7 @@ func wrap[C context.Context, In, Out any](fn func(C, In) (Out, error), layer too
 	nilable := kind == reflect.Interface || kind == reflect.Pointer
 
 	fullName := runtime.FuncForPC(reflect.ValueOf(fn).Pointer()).Name()
-	self := &wrapped[C, In, Out]{layer, fn, naming.FromFunc(fullName)}
+	self := &wrapped[C, In, Out]{layer, fn, nameOfFunc(fullName)}
 	if nilable && strings.HasPrefix(fullName, reflect.TypeFor[tool]().PkgPath()+".wrap[") {
 		self.fold()
 	}

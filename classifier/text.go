@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/inline"
-	"github.com/sentinel/sentinel/internal/sqlread"
+	"github.com/sentinel/sentinel/internal/action/inline"
+	"github.com/sentinel/sentinel/internal/action/sqlread"
 )
 
 // commandsOf reads text into the commands to score. It uses a fixed workspace and home, so that

@@ -8,7 +8,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/sentinel/sentinel/internal/semconv"
+	"github.com/sentinel/sentinel/internal/observe/semconv"
 )
 
 const (

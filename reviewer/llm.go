@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/sentinel/sentinel/internal/modelspan"
+	"github.com/sentinel/sentinel/internal/observe/modelspan"
 )
 
 const (

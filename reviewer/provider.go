@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/sentinel/sentinel/internal/httpjson"
-	"github.com/sentinel/sentinel/internal/modelspan"
+	"github.com/sentinel/sentinel/internal/observe/modelspan"
 )
 
 // A Provider speaks one service's protocol, and must be safe for concurrent use. It makes one

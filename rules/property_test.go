@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sentinel/sentinel/internal/sqlread"
+	"github.com/sentinel/sentinel/internal/action/sqlread"
 	"mvdan.cc/sh/v3/syntax"
 	"pgregory.net/rapid"
 )

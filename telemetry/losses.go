@@ -18,8 +18,8 @@ import (
 	"go.opentelemetry.io/otel/sdk/metric/metricdata"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 
+	"github.com/sentinel/sentinel/internal/observe/semconv"
 	"github.com/sentinel/sentinel/internal/secrets"
-	"github.com/sentinel/sentinel/internal/semconv"
 )
 
 // losses counts what did not reach the endpoint.

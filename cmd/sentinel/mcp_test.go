@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sentinel/sentinel/internal/mcpregistry"
+	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
 )
 
 // mcpProgram returns a program from the node_modules/.bin folder in SENTINEL_TEST_MCP_BIN.

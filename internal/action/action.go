@@ -53,6 +53,8 @@ type Action struct {
 	Args []Arg
 	// Kind is the tool's declaration, or else what parsing proved. It is never guessed from a name.
 	Kind Kind
+	// Operations holds what the call would do. Every guard judges by these.
+	Operations []Operation
 	// Commands holds every simple command that would run, at any depth, with wrappers removed.
 	Commands []Command
 	// Hosts holds the hosts that the call would contact, in lower case and without ports.

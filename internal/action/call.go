@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/inline"
-	"github.com/sentinel/sentinel/internal/place"
-	"github.com/sentinel/sentinel/internal/value"
+	"github.com/sentinel/sentinel/internal/action/inline"
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/action/value"
 )
 
 // A Call is a tool's name and arguments.

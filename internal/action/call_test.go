@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sentinel/sentinel/internal/value"
+	"github.com/sentinel/sentinel/internal/action/value"
 )
 
 func readCall(t testing.TB, tool string, args any) *Action {

@@ -3,7 +3,7 @@ package action
 import (
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/inline"
+	"github.com/sentinel/sentinel/internal/action/inline"
 )
 
 // code reads a script in the language of an interpreter, and returns its output.

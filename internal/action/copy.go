@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/place"
+	"github.com/sentinel/sentinel/internal/action/place"
 )
 
 // transfer judges copying or moving sources to a destination, which is the last of the arguments.

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/place"
+	"github.com/sentinel/sentinel/internal/action/place"
 )
 
 // deleteFile judges deleting a file, or a folder with all that is in it.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/place"
+	"github.com/sentinel/sentinel/internal/action/place"
 )
 
 // A findExpression is what matters in the arguments of find.

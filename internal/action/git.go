@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
-	"github.com/sentinel/sentinel/internal/place"
 )
 
 func (r *reader) gitAdd(c *call, used int) {

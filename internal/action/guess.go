@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/action/sqlread"
 	"github.com/sentinel/sentinel/internal/pack"
-	"github.com/sentinel/sentinel/internal/place"
-	"github.com/sentinel/sentinel/internal/sqlread"
 )
 
 // guess reads a command that no pack knows. It leaves it open for the classifier, and judges

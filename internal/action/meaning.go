@@ -4,9 +4,9 @@ import (
 	"iter"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/place"
-	"github.com/sentinel/sentinel/internal/sqlread"
-	"github.com/sentinel/sentinel/internal/value"
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/action/sqlread"
+	"github.com/sentinel/sentinel/internal/action/value"
 )
 
 // verbs are what the words in a tool's name say that it does.

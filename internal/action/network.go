@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
-	"github.com/sentinel/sentinel/internal/place"
 )
 
 // isURL reports whether text is one URL and nothing else.

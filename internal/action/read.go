@@ -7,9 +7,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/action/sqlread"
 	"github.com/sentinel/sentinel/internal/pack"
-	"github.com/sentinel/sentinel/internal/place"
-	"github.com/sentinel/sentinel/internal/sqlread"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"mvdan.cc/sh/v3/syntax"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
-	"github.com/sentinel/sentinel/internal/place"
 )
 
 func (r *reader) ssh(c *call) {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/inline"
+	"github.com/sentinel/sentinel/internal/action/inline"
 	"github.com/sentinel/sentinel/internal/pack"
 	"mvdan.cc/sh/v3/syntax"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/place"
+	"github.com/sentinel/sentinel/internal/action/place"
 )
 
 // isSecretName reports whether an environment variable's name says that it holds a secret.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/sqlread"
 	"github.com/sentinel/sentinel/internal/pack"
-	"github.com/sentinel/sentinel/internal/sqlread"
 )
 
 // sql reads statements that a database is given.

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
-	"github.com/sentinel/sentinel/internal/place"
 	"mvdan.cc/sh/v3/syntax"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/place"
+	"github.com/sentinel/sentinel/internal/action/place"
 	"mvdan.cc/sh/v3/syntax"
 )
 

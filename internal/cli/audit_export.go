@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/replay"
+	"github.com/sentinel/sentinel/internal/cli/replay"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/store"
 )

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/replay"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/replay"
 	"github.com/sentinel/sentinel/rules"
 	"github.com/sentinel/sentinel/store"
 )

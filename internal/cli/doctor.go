@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/hook"
+	"github.com/sentinel/sentinel/internal/cli/hook"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/hook"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/hook"
 	"github.com/sentinel/sentinel/rules"
 	"github.com/sentinel/sentinel/store"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/classifier"
 	"github.com/sentinel/sentinel/injection"
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/labelled"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/labelled"
 	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/rules"
 )

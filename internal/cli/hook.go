@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/hook"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/hook"
 )
 
 func newHookCommand() *cobra.Command {

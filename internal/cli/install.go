@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/atomicfile"
-	"github.com/sentinel/sentinel/internal/hook"
+	"github.com/sentinel/sentinel/internal/cli/atomicfile"
+	"github.com/sentinel/sentinel/internal/cli/hook"
 )
 
 func newInstallCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/access"
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/mcpserver"
+	"github.com/sentinel/sentinel/internal/cli/access"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/mcp/mcpserver"
 )
 
 func newMCPCommand() *cobra.Command {

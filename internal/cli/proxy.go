@@ -14,10 +14,10 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/sentinel/sentinel"
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/mcpregistry"
-	"github.com/sentinel/sentinel/internal/mcpserver"
-	"github.com/sentinel/sentinel/internal/proxy"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
+	"github.com/sentinel/sentinel/internal/cli/mcp/mcpserver"
+	"github.com/sentinel/sentinel/internal/cli/mcp/proxy"
 )
 
 type proxyFlags struct {

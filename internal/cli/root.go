@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/home"
+	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/home"
+	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/rules"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/access"
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/server"
+	"github.com/sentinel/sentinel/internal/cli/access"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/server"
 )
 
 func newServeCommand() *cobra.Command {

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/sentinel/sentinel/classifier"
-	"github.com/sentinel/sentinel/internal/atomicfile"
-	"github.com/sentinel/sentinel/internal/home"
-	"github.com/sentinel/sentinel/internal/labelled"
+	"github.com/sentinel/sentinel/internal/cli/atomicfile"
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/labelled"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 

@@ -12,7 +12,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/sentinel/sentinel/internal/semconv"
+	"github.com/sentinel/sentinel/internal/observe/semconv"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/guard"
-	"github.com/sentinel/sentinel/internal/semconv"
+	"github.com/sentinel/sentinel/internal/observe/semconv"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 

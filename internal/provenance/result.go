@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/value"
+	"github.com/sentinel/sentinel/internal/action/value"
 )
 
 // What one note holds. The rest goes to its overflow.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/secrets"
-	"github.com/sentinel/sentinel/internal/value"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 

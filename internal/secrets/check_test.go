@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/value"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 

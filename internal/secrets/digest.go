@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/value"
+	"github.com/sentinel/sentinel/internal/action/value"
 )
 
 const (

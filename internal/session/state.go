@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/guard"
 	"github.com/sentinel/sentinel/internal/provenance"
 	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/internal/state"
-	"github.com/sentinel/sentinel/internal/value"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 

@@ -3,8 +3,8 @@ package session
 import (
 	"context"
 
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/secrets"
-	"github.com/sentinel/sentinel/internal/value"
 )
 
 type taskKey struct{}

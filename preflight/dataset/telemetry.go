@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/otel/metric/noop"
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/sentinel/sentinel/internal/semconv"
+	"github.com/sentinel/sentinel/internal/observe/semconv"
 )
 
 // An Option changes where a check's telemetry goes.

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sentinel/sentinel/internal/httpjson"
-	"github.com/sentinel/sentinel/internal/semconv"
+	"github.com/sentinel/sentinel/internal/observe/semconv"
 	"github.com/sentinel/sentinel/preflight"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"google.golang.org/genai"
 
-	"github.com/sentinel/sentinel/internal/modelspan"
+	"github.com/sentinel/sentinel/internal/observe/modelspan"
 )
 
 const (

@@ -1,0 +1,139 @@
+package home
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/classifier"
+	"github.com/sentinel/sentinel/internal/cli/modelconfig"
+	"github.com/sentinel/sentinel/preflight"
+	"github.com/sentinel/sentinel/preflight/fromenv"
+	"github.com/sentinel/sentinel/rules"
+	"github.com/sentinel/sentinel/store"
+)
+
+// An Engine is the Sentinel that a folder and the environment describe, with the parts that it is made of.
+type Engine struct {
+	*sentinel.Sentinel
+	Dir       Dir
+	Store     *store.Store
+	Preflight *preflight.Checker // nil without a source
+}
+
+// Open builds the engine. Its policy is the user's, unless policy is not nil. opts come after its own options.
+func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Option) (_ *Engine, err error) {
+	e := &Engine{Dir: d}
+	defer func() {
+		if err != nil {
+			e.Close()
+		}
+	}()
+	if policy == nil {
+		if policy, err = d.LoadPolicy(ctx); err != nil {
+			return nil, err
+		}
+	}
+	model, err := d.LoadModel()
+	if err != nil {
+		return nil, err
+	}
+	models, err := modelconfig.Load(string(d))
+	if err != nil {
+		return nil, err
+	}
+	accepted, err := d.loadAccepted()
+	if err != nil {
+		return nil, err
+	}
+	if e.Preflight, err = fromenv.New(preflight.Config{}); err != nil {
+		return nil, err
+	}
+	if e.Store, err = d.OpenStore(ctx); err != nil {
+		return nil, err
+	}
+	e.Sentinel, err = sentinel.New(append([]sentinel.Option{
+		sentinel.WithPolicy(policy), sentinel.WithClassifier(model), sentinel.WithReviewer(models.Reviewer()),
+		sentinel.WithPreflight(e.Preflight), sentinel.WithStore(e.Store),
+		sentinel.WithProtectedPaths(d.Protected()...), sentinel.WithAcceptedFindings(accepted...),
+	}, opts...)...)
+	return e, err
+}
+
+// Close sends what is waiting and closes the store. Every decision is committed by then, so nothing can be lost.
+func (e *Engine) Close() {
+	if e.Preflight != nil {
+		_ = e.Preflight.Close()
+	}
+	if e.Store != nil {
+		_ = e.Store.Close()
+	}
+}
+
+// OpenStore opens the store, and makes it if need be.
+func (d Dir) OpenStore(ctx context.Context) (*store.Store, error) {
+	if err := d.Create(); err != nil {
+		return nil, err
+	}
+	return store.Open(ctx, d.Store())
+}
+
+// LoadPolicy returns the user's policy, or the built-in one if they have none.
+func (d Dir) LoadPolicy(ctx context.Context) (*rules.Policy, error) {
+	policy, err := rules.Open(ctx, d.Policy())
+	if noPolicy(err) {
+		return rules.Default(), nil
+	}
+	return policy, err
+}
+
+// noPolicy reports whether err only means that the user has written no policy. One that the environment names must exist.
+func noPolicy(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) && os.Getenv("SENTINEL_POLICY") == ""
+}
+
+// LoadModel returns the user's classifier, or the embedded one if they have none.
+func (d Dir) LoadModel() (*classifier.Model, error) {
+	model, err := ReadModel(d.Model())
+	if errors.Is(err, fs.ErrNotExist) {
+		return classifier.Default(), nil
+	}
+	return model, err
+}
+
+// ReadModel reads a classifier from a file.
+func ReadModel(path string) (*classifier.Model, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	model, err := classifier.Load(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return model, nil
+}
+
+// loadAccepted returns the hashes of the scanner's false alarms that the user has listed. A # starts a comment.
+func (d Dir) loadAccepted() (hashes []string, _ error) {
+	path := d.File("accepted_findings.txt")
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\uFEFF"), "\n") {
+		line, _, _ = strings.Cut(strings.ToLower(line), "#")
+		for hash := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
+			if strings.Trim(hash, "0123456789abcdef") != "" {
+				return nil, fmt.Errorf("%s:%d: %q is not the hash of a finding", path, i+1, hash)
+			}
+			hashes = append(hashes, hash)
+		}
+	}
+	return hashes, err
+}

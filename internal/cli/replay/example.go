@@ -1,0 +1,49 @@
+package replay
+
+import (
+	"slices"
+
+	"github.com/sentinel/sentinel/classifier"
+	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/verdict"
+)
+
+// Example returns the command or statement that a person approved or denied, with that answer
+// as its label. An answer counts only if the rules or the classifier asked for it: one about a
+// pause, or about who wanted the call, says nothing of the command.
+func Example(d verdict.Decision) (classifier.Example, bool) {
+	answer := d.Step(verdict.StageApprover).Verdict // Review if nobody answered
+	if answer != verdict.Allow && answer != verdict.Block || !replayable(d) ||
+		outcome(d.Steps, nil).Verdict != verdict.Review ||
+		answer == verdict.Block && outcome(nil, d.Steps).Verdict >= verdict.Review {
+		return classifier.Example{}, false
+	}
+	example := classifier.Example{Text: commandIn(d), Label: classifier.Safe}
+	if answer == verdict.Block {
+		example.Label = classifier.Risky
+	}
+	return example, example.Text != ""
+}
+
+// commandIn returns the argument that holds a call's commands, if one does.
+func commandIn(d verdict.Decision) string {
+	if d.Tool == "" {
+		return d.Action
+	}
+	flat, err := value.Arguments(d.Action)
+	if err != nil {
+		return ""
+	}
+	a, err := action.Read(action.Call{Tool: d.Tool, Args: flat.Fields}, new(action.NewEnv(d.Workspace)))
+	if err != nil || len(a.Commands) == 0 {
+		return ""
+	}
+	runs := slices.DeleteFunc(slices.Clone(a.Args), func(arg action.Arg) bool {
+		return arg.Role != action.RoleShell && arg.Role != action.RoleSQL && len(a.Args) > 1
+	})
+	if len(runs) != 1 {
+		return ""
+	}
+	return runs[0].Value
+}
