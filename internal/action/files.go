@@ -6,6 +6,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
+	"github.com/sentinel/sentinel/internal/secrets/label"
 )
 
 // maxPath is the length past which no system takes a path.
@@ -226,5 +227,5 @@ func onlySettings(content word) bool {
 // isRiskySetting reports whether an export stores a secret, or sends programs or traffic somewhere unsafe.
 func isRiskySetting(line string) bool {
 	name, value, _ := strings.Cut(strings.TrimPrefix(line, "export "), "=")
-	return isSecretName(name) || pack.Glob("*proxy", name) || pack.Glob("*base_url", name) || strings.Contains(value, "/tmp")
+	return label.OfVariable(name) || pack.Glob("*proxy", name) || pack.Glob("*base_url", name) || strings.Contains(value, "/tmp")
 }

@@ -6,29 +6,8 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/secrets/label"
 )
-
-// isSecretName reports whether an environment variable's name says that it holds a secret.
-func isSecretName(name string) bool {
-	before, last := "", name
-	if i := strings.LastIndexByte(name, '_'); i >= 0 {
-		before, last = name[:i], name[i+1:]
-	}
-	switch last {
-	case "SECRET", "TOKEN", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "PGPASSWORD":
-		return !strings.HasSuffix(before, "PAGE") && !strings.HasSuffix(before, "NEXT")
-	case "PASS", "PWD", "PAT":
-		return before != ""
-	case "KEY":
-		for _, kind := range [...]string{"API", "SECRET", "ACCESS", "PRIVATE", "ENCRYPTION", "SIGNING", "MASTER", "ROLE", "STRIPE", "OPENAI"} {
-			if strings.HasSuffix(before, kind) {
-				return true
-			}
-		}
-	}
-	// A connection string holds its password.
-	return name == "SECRET_KEY_BASE" || name == "DATABASE_URL" || name == "MONGODB_URI" || strings.HasSuffix(name, "CONNECTION_STRING")
-}
 
 func containsAny(text string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
@@ -125,7 +104,7 @@ func environmentPrinted(code string) taint {
 	if !containsAny(code, "environ", "getenv", "process.env", "ENV") {
 		return 0
 	}
-	if slices.ContainsFunc(strings.FieldsFunc(code, func(c rune) bool { return c != '_' && (c < 'A' || c > 'Z') }), isSecretName) {
+	if slices.ContainsFunc(strings.FieldsFunc(code, func(c rune) bool { return c != '_' && (c < 'A' || c > 'Z') }), label.OfVariable) {
 		return secretValue
 	}
 	if containsAny(code, "environ)", "process.env)", "%ENV", "getenv()", "$_ENV)") || strings.HasSuffix(strings.TrimSpace(code), " ENV") {

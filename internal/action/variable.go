@@ -8,6 +8,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
+	"github.com/sentinel/sentinel/internal/secrets/label"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -191,7 +192,7 @@ func (r *reader) variable(name string) []word {
 			return r.params[min(n-1, len(r.params)):min(n, len(r.params))]
 		}
 		w := word{"${" + name + "}", unknown}
-		if isSecretName(name) {
+		if label.OfVariable(name) {
 			r.secretFrom = NoCommand
 			w.taint |= secretValue
 		}
