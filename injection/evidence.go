@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/sentinel/sentinel/injection/internal/signature"
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // Evidence is counted in points.

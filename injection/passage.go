@@ -3,7 +3,7 @@ package injection
 import (
 	"strings"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // A passage is a finding in the making. It grows from the sentences that hold evidence to the

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 const (

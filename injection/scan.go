@@ -13,7 +13,7 @@ import (
 	"sync"
 
 	"github.com/sentinel/sentinel/injection/internal/signature"
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // Scan looks for injected instructions in text. It takes time and memory linear in the

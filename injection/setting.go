@@ -3,7 +3,7 @@ package injection
 import (
 	"strings"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // A setting remembers what has been worked out about the kind of text that is being scanned.

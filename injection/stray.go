@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/injection/internal/model"
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // findStrayTask reports the current sentence if it sets the kind of task that people give an

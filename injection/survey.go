@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/injection/internal/model"
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // surveyReach is how much text, in bytes on each side, shows what a sentence stands in.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/sentinel/sentinel/injection/internal/model"
 	"github.com/sentinel/sentinel/injection/internal/signature"
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // A voice remembers what the model made of the latest sentences.

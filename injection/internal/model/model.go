@@ -8,7 +8,7 @@ import (
 	"math/bits"
 
 	"github.com/sentinel/sentinel/injection/internal/signature"
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // The features depend on the signatures, so those come first.

@@ -3,7 +3,7 @@ package signature
 import (
 	"iter"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // Concepts has a bit for each class that the data declares a concept. They are the lexicon's first sets.

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // Conclusive is the number of points from which a match needs no other evidence.

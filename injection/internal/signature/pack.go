@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 const header = "sentinel injection signatures 1\n"

@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // A Kind is a kind of evidence. Evidence of different kinds adds up; more of one kind does not.

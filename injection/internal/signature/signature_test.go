@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 const classes = "$joining = the\n$leadin = please\n$web = https\n$domain = com\n$keyword = ignore\n$companion = your\n$task = write\n$asking = why\n$meta = prompt\n$asks = kindly\n$pet = cat\n  guinea_pig\n"

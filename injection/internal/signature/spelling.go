@@ -3,7 +3,7 @@ package signature
 import (
 	"strings"
 
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 // Correct repairs the misspelt keywords of a sentence that has a word of an override spelt right.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/sentinel/sentinel/injection/internal/model"
 	"github.com/sentinel/sentinel/injection/internal/signature"
-	"github.com/sentinel/sentinel/injection/internal/words"
+	"github.com/sentinel/sentinel/internal/text/words"
 )
 
 const (

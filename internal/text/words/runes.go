@@ -56,6 +56,8 @@ func decodeEscape(text string) (rune, int) {
 		return '”', n + 1 // not '"', which would end a JSON string
 	case '\'':
 		return '’', n + 1
+	case '/':
+		return '/', n + 1
 	case '\n':
 		return nothing, len(text) - len(strings.TrimLeft(text[n+1:], " "))
 	case 'x':
@@ -167,8 +169,7 @@ func classify(r rune) (rune, class) {
 	case 0xE0000 <= r && r <= 0xE01EF, 0xFE00 <= r && r <= 0xFE0F, unicode.Is(unicode.Cf, r):
 		return r, invisible
 	}
-	var buf [utf8.UTFMax]byte
-	if plain := norm.NFKD.Properties(utf8.AppendRune(buf[:0], r)).Decomposition(); plain != nil {
+	if plain := decomposition(r); plain != nil {
 		r, _ = utf8.DecodeRune(plain)
 	}
 	switch {
@@ -180,6 +181,34 @@ func classify(r rune) (rune, class) {
 		return r, accent
 	}
 	return r, separator
+}
+
+// Ordinary returns the ASCII character that r is a wide, ornate or hidden form of, -1 if r is
+// invisible, and else r itself.
+func Ordinary(r rune) rune {
+	switch {
+	case r < utf8.RuneSelf:
+		return r
+	case 0xE0020 <= r && r < 0xE007F:
+		return r - 0xE0000
+	case r == '‘' || r == '’':
+		return '\''
+	case r == '“' || r == '”':
+		return '"'
+	case r == '‐' || r == '‑':
+		return '-'
+	case unicode.Is(unicode.Cf, r):
+		return -1
+	}
+	if plain := decomposition(r); len(plain) == 1 {
+		return rune(plain[0])
+	}
+	return r
+}
+
+func decomposition(r rune) []byte {
+	var buf [utf8.UTFMax]byte
+	return norm.NFKD.Properties(utf8.AppendRune(buf[:0], r)).Decomposition()
 }
 
 // lookAlike maps Cyrillic, Greek and phonetic letters to the Latin ones that they, or their

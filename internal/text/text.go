@@ -1,0 +1,73 @@
+// Package text reads a tool's result once, for the scanner, provenance and secrets: where it
+// came from, which fields it has, and what they say once their escapes are undone.
+package text
+
+import (
+	"iter"
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/text/words"
+)
+
+// A Source says who can have written a text.
+type Source uint8
+
+// The sources, from the least trusted.
+const (
+	Outside Source = iota // the web, mail, tickets: anyone
+	Local                 // the workspace's files, or a local program's output
+	Trusted               // a tool that its owner vouches for
+)
+
+// A Text is one result. It is not safe for concurrent use.
+type Text struct {
+	Source Source
+	// Raw is all its strings as they were given, one to a line.
+	Raw string
+	// Values are the strings, numbers and booleans of the Go value that the tool returned.
+	Values []value.Field
+
+	fields []Field
+}
+
+// Read returns the text of a flattened result. It splits nothing until Fields is called.
+func Read(source Source, values []value.Field) *Text {
+	return &Text{Source: source, Raw: value.Join(values), Values: values}
+}
+
+// Of returns the text of a result that is one string.
+func Of(source Source, s string) *Text { return Read(source, []value.Field{{Text: s}}) }
+
+// Fields returns the result's fields in order. A result that is one string of JSON, Python
+// literals or "key: value" lines has the fields that it spells out. Whoever wrote the whole
+// string, as a web page's author does, also chose those.
+func (t *Text) Fields() []Field {
+	if t.fields == nil {
+		t.fields = split(t.Values)
+	}
+	return t.fields
+}
+
+// noWords is the lexicon of a reader that looks no word up.
+var noWords words.Lexicon
+
+// Sentences yields the sentences of s, each from its first word to the punctuation after its last.
+func Sentences(s string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		var r words.Reader
+		start := 0
+		for r.Reset(s, &noWords); r.Next(); {
+			if r.Before != words.Cut {
+				start = r.Start()
+			}
+			if r.After == words.Cut {
+				continue
+			}
+			end := len(s) - len(strings.TrimLeft(s[r.End():], ".!?/)=。"))
+			if !yield(s[start:end]) {
+				return
+			}
+		}
+	}
+}
