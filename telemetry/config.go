@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 
 	"github.com/sentinel/sentinel/internal/tenant"
@@ -22,9 +21,10 @@ type config struct {
 	service         string
 	logger          *slog.Logger
 	traces, metrics bool
-	hasEndpoint     bool // an option has replaced the endpoint variables
-	traceOptions    []otlptracehttp.Option
-	metricOptions   []otlpmetrichttp.Option
+	// These replace the variables for the endpoint and the headers.
+	tracesURL     string
+	headers       map[string]string
+	metricOptions []otlpmetrichttp.Option
 }
 
 // WithServiceName names the service where OTEL_SERVICE_NAME does not. The default is the program's name.
@@ -51,12 +51,7 @@ func WithDynatrace(environmentURL, apiToken string) Option {
 			return errors.New("the Dynatrace API token is empty")
 		}
 		base, headers := urls.API+"/api/v2/otlp/v1/", map[string]string{"Authorization": "Api-Token " + token}
-		c.hasEndpoint = true
-		c.traceOptions = []otlptracehttp.Option{
-			otlptracehttp.WithEndpointURL(base + "traces"),
-			otlptracehttp.WithHeaders(headers),
-			otlptracehttp.WithEncoding(otlptracehttp.EncodingProtobuf),
-		}
+		c.tracesURL, c.headers = base+"traces", headers
 		c.metricOptions = []otlpmetrichttp.Option{
 			otlpmetrichttp.WithEndpointURL(base + "metrics"),
 			otlpmetrichttp.WithHeaders(headers),
@@ -82,13 +77,13 @@ func newConfig(opts []Option) (c config, err error) {
 	return c, err
 }
 
-// exports reports whether a signal is to be sent. The exporters read the variables themselves, but on
-// a bad value they fall back to a default and send the data nowhere, so those are refused here.
+// exports reports whether a signal is to be sent. On a bad value the SDK would fall back to a
+// default and send the data nowhere, so those are refused here.
 func (c *config) exports(signal string) (bool, error) {
 	if exporters := env("OTEL_" + signal + "_EXPORTER"); exporters != "" && !strings.Contains(strings.ToLower(exporters), "otlp") {
 		return false, nil
 	}
-	if c.hasEndpoint {
+	if c.tracesURL != "" {
 		return true, nil
 	}
 	name, endpoint := otlpSetting(signal, "ENDPOINT")

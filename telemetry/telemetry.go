@@ -18,7 +18,7 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/propagation"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -79,7 +79,11 @@ func newPipeline(ctx context.Context, cfg config) (*pipeline, error) {
 	// Exporters hold nothing until they are used, so an error here leaves nothing to clean up.
 	var spans sdktrace.SpanExporter
 	if cfg.traces {
-		if spans, err = otlptracehttp.New(ctx, cfg.traceOptions...); err != nil {
+		client, err := newTraceClient(cfg)
+		if err != nil {
+			return nil, err
+		}
+		if spans, err = otlptrace.New(ctx, client); err != nil {
 			return nil, err
 		}
 	}

@@ -2,10 +2,14 @@ package telemetry_test
 
 import (
 	"bytes"
+	"compress/gzip"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -204,6 +208,7 @@ func TestEverySpanIsDeliveredOrCounted(t *testing.T) {
 		"refuses":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) },
 		"is busy":  func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },
 		"hangs up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"rejects":  func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "\x0a\x02\x08\x01") }, // partial_success { rejected_spans: 1 }
 		"hangs": func(_ http.ResponseWriter, r *http.Request) {
 			_, _ = io.Copy(io.Discard, r.Body)
 			<-r.Context().Done()
@@ -223,5 +228,30 @@ func TestEverySpanIsDeliveredOrCounted(t *testing.T) {
 	c := newCollector(t)
 	if lost := lostSpans(c.run(t, "OTEL_BSP_MAX_QUEUE_SIZE=2")); lost+len(c.spans) != total {
 		t.Errorf("with a full queue, %d spans were lost and %d delivered, of %d", lost, len(c.spans), total)
+	}
+}
+
+func TestSpansFollowTheExportersVariables(t *testing.T) {
+	c := newCollector(t)
+	secure := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := gzip.NewReader(r.Body)
+		if err != nil || r.Header.Get("Content-Encoding") != "gzip" {
+			t.Errorf("not compressed: %v", err)
+			return
+		}
+		r.Body = body
+		c.Config.Handler.ServeHTTP(w, r)
+	}))
+	defer secure.Close()
+	authority := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, run(t, "OTEL_EXPORTER_OTLP_ENDPOINT="+secure.URL+"/otlp/", "OTEL_EXPORTER_OTLP_CERTIFICATE="+authority,
+		"OTEL_EXPORTER_OTLP_COMPRESSION=gzip", "OTEL_EXPORTER_OTLP_HEADERS=a=b, Authorization=Bearer%20all",
+		"OTEL_EXPORTER_OTLP_TRACES_HEADERS=Authorization=Bearer%20spans"), "shutdown: <nil>")
+	secure.Close()
+	if got := fmt.Sprint(c.requests); got != "map[/otlp/v1/metrics:Bearer all /otlp/v1/traces:Bearer spans]" || len(c.spans) == 0 {
+		t.Errorf("%d spans in the requests %s", len(c.spans), got)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"testing"
 
@@ -37,5 +38,13 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	}
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// A hook starts the binary for every call, and so pays for the initialisation of all that it links.
+func TestTheBinaryLinksNoGRPCOrModelSDK(t *testing.T) {
+	deps, err := exec.Command("go", "list", "-deps", ".").Output()
+	if heavy := regexp.MustCompile(`.*(grpc|genai|cloud\.google).*`).Find(deps); err != nil || heavy != nil {
+		t.Errorf("it links %s: %v", heavy, err)
 	}
 }

@@ -3,16 +3,14 @@ package gemini
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 
 	"google.golang.org/genai"
 
+	"github.com/sentinel/sentinel/internal/httpjson"
+	"github.com/sentinel/sentinel/internal/httpjson/geminiapi"
 	"github.com/sentinel/sentinel/internal/observe/modelspan"
-)
-
-const (
-	providerName  = "gcp.gemini"
-	operationName = "generate_content"
 )
 
 // TracedModels is a client's Models, with a GenAI span and metrics for each generation.
@@ -25,7 +23,7 @@ type TracedModels struct {
 // Trace returns a stand-in for client.Models. Its spans go to the parent span's provider, or else the global one.
 func Trace(client *genai.Client) *TracedModels {
 	cfg := client.ClientConfig()
-	call := modelspan.Call{Operation: operationName, Provider: providerName, BaseURL: cfg.HTTPOptions.BaseURL}
+	call := modelspan.Call{Operation: geminiapi.OperationName, Provider: geminiapi.ProviderName, BaseURL: cfg.HTTPOptions.BaseURL}
 	if cfg.Backend != genai.BackendGeminiAPI {
 		call.Provider = "gcp.vertex_ai"
 	}
@@ -85,4 +83,12 @@ func usageOf(reply *genai.GenerateContentResponse) modelspan.Usage {
 		u.FinishReason = string(reply.Candidates[0].FinishReason)
 	}
 	return u
+}
+
+// statusError gives the SDK's HTTP errors the type that spans know.
+func statusError(err error) error {
+	if api, ok := errors.AsType[genai.APIError](err); ok {
+		return httpjson.NewStatusError(api.Code, api.Message)
+	}
+	return err
 }

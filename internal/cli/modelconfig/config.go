@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/httpjson"
+	"github.com/sentinel/sentinel/internal/httpjson/geminiapi"
 	"github.com/sentinel/sentinel/reviewer"
 	"github.com/sentinel/sentinel/reviewer/anthropic"
-	"github.com/sentinel/sentinel/reviewer/gemini"
 	"github.com/sentinel/sentinel/reviewer/ollama"
 	"github.com/sentinel/sentinel/reviewer/openai"
 )
@@ -110,7 +110,7 @@ func (s Settings) validate() error {
 }
 
 func officialURLs() map[string]string {
-	return map[string]string{"openai": openai.DefaultBaseURL, "anthropic": anthropic.DefaultBaseURL, "gemini": gemini.DefaultBaseURL, "custom": ""}
+	return map[string]string{"openai": openai.DefaultBaseURL, "anthropic": anthropic.DefaultBaseURL, "gemini": geminiapi.DefaultBaseURL, "custom": ""}
 }
 
 // address returns the base URL in use. One that was left over from another provider is not, as
@@ -144,7 +144,7 @@ func (c Config) APIProvider() (reviewer.Provider, error) {
 	case c.API.Provider == "anthropic":
 		return anthropic.New(anthropic.Config{APIKey: key, BaseURL: base, Model: model})
 	case c.API.Provider == "gemini":
-		return gemini.New(gemini.Config{APIKey: key, BaseURL: base, Model: model})
+		return geminiapi.New(geminiapi.Config{APIKey: key, BaseURL: base, Model: model})
 	}
 	return openai.New(openai.Config{APIKey: key, BaseURL: base, Model: model})
 }
