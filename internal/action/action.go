@@ -12,13 +12,15 @@ const (
 	LocalRead Kind = 1 << iota
 	Outbound
 	Write
+	// Lookup is only ever declared: the tool asks its own service, and changes nothing.
+	Lookup
 )
 
 // ReadOnly reports whether the call is known to be a local read and nothing else.
 func (k Kind) ReadOnly() bool { return k == LocalRead }
 
 // MaySend reports whether the call may reach another machine.
-func (k Kind) MaySend() bool { return k == 0 || k&Outbound != 0 }
+func (k Kind) MaySend() bool { return k == 0 || k&(Outbound|Lookup) != 0 }
 
 // MayWrite reports whether the call may change something.
 func (k Kind) MayWrite() bool { return k == 0 || k&Write != 0 }
@@ -59,6 +61,9 @@ type Action struct {
 	Commands []Command
 	// Hosts holds the hosts that the call would contact, in lower case and without ports.
 	Hosts []string
+	// Recipients holds every mailbox that the call would send to, bare and in lower case. One that
+	// is only known at run time is spelt ${name}.
+	Recipients []string
 	// Files holds the files that the call names.
 	Files []File
 	// Effects holds what the call would do that a policy has a rule for.
@@ -119,6 +124,8 @@ const (
 	Downloads
 	// Unpickles marks a file that is loaded by a format that can run code.
 	Unpickles
+	// Moves marks a file that is deleted only in that it goes elsewhere.
+	Moves
 )
 
 // A File is a path that a call names.

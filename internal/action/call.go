@@ -16,6 +16,7 @@ type Call struct {
 	Args []value.Field
 	// Declared is the kind that the tool's author gave it, if any.
 	Declared Kind
+	About    About
 }
 
 // Read reads a tool call. It fails only past a limit, which the error names.
@@ -40,6 +41,7 @@ func Read(call Call, env *Env) (*Action, error) {
 		r.object(t, call.Args, order[:n])
 		order = order[n:]
 	}
+	r.toolOperations(call)
 	if t.program != "" || t.verbs&(deletes|destroys) != 0 {
 		r.namedCall(call)
 	}
@@ -99,6 +101,10 @@ func (r *reader) object(t tool, all []value.Field, members []int) {
 	for i, at := range members {
 		f := all[at]
 		r.a.Args[at] = Arg{Name: f.Name, Value: f.Text, Literal: f.Literal, Role: r.argument(&o, f, meanings[i])}
+		if role := r.a.Args[at].Role; role == RoleSQL || role == RoleShell || role == RoleCode && len(r.a.Operations) > 0 {
+			// A device takes a "command" too, such as unlock.
+			r.interpretedCall = r.interpretedCall || o.verbs.has(runs) || verbOf(f.Text).verb() == ""
+		}
 	}
 	r.join(m)
 }
@@ -147,7 +153,7 @@ func (r *reader) toolCommand(o *object) {
 	if o.program != "" && !strings.HasPrefix(argv[0].text+" ", o.program+" ") {
 		// A tool called kubectl takes kubectl's arguments.
 		r.unproved = true
-		r.trial(func() { r.show(r.script(o.program+" "+commandLine(argv).text, word{})) })
+		r.a.Operations = append(r.a.Operations, r.trial(func() { r.show(r.script(o.program+" "+commandLine(argv).text, word{})) })...)
 		if len(o.command) == 0 {
 			return
 		}
@@ -202,6 +208,9 @@ func (r *reader) argument(o *object, f value.Field, m meaning) Role {
 	switch m {
 	case isAddress:
 		r.requestBody(r.request(text, o.httpMethod()), o.body)
+		if o.body != "" && o.httpMethod() != "" {
+			r.deliver(f.Text, word{text: o.body})
+		}
 		return RoleURL
 	case isHost:
 		r.contact(text)

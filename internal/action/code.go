@@ -37,6 +37,7 @@ func (r *reader) inline(language inline.Language, code string) word {
 	if len(code) > MaxBytes {
 		r.fail(ErrTooLong)
 	}
+	r.addOnce(Operation{Verb: VerbRun, Traits: Routine})
 	if !r.spend(len(code)) {
 		return word{}
 	}
@@ -124,9 +125,11 @@ func (r *reader) operation(op inline.Op) taint {
 		peer := r.request(target, "POST")
 		for _, file := range op.Args {
 			r.send(peer, r.readFile(scriptWord(file), false))
+			r.deliver(op.Target, word{text: r.places.Resolve(r.dir, file)})
 		}
 	case inline.SendEnvironment:
 		r.send(r.contact(target), opaque(environment))
+		r.deliver(op.Target)
 	case inline.SQL:
 		r.asFarAsKnown(op.Known, func() { r.sql(word{text: op.Target}) })
 	case inline.Unpickle:

@@ -33,6 +33,8 @@ type call struct {
 	gathers bool
 	// peer is the last address that the command contacts.
 	peer place.Address
+	// split is set once Args holds this command's arguments.
+	split bool
 	// wrapped is set once the command has given way to one that it runs.
 	wrapped bool
 }
@@ -215,7 +217,7 @@ func (r *reader) apply(c *call, known *pack.Program) {
 		}
 	}
 	c.Split(&known.Syntax, c.texts)
-	c.Input, c.Variables = c.in.text, r
+	c.Input, c.Variables, c.split = c.in.text, r, true
 	r.spend(len(c.in.text) / 8)
 	for i := range known.Cases {
 		match := &known.Cases[i]
@@ -231,7 +233,7 @@ func (r *reader) apply(c *call, known *pack.Program) {
 				return
 			}
 			r.outcome(c, o, used)
-			proved = proved || o.Verb != pack.Raise
+			proved = proved || o.Verb != pack.Raise && o.Verb != pack.Does
 		}
 		if match.Continues {
 			continue

@@ -38,6 +38,7 @@ func (r *reader) transfer(c *call, args []word, moves bool) {
 				content.taint &^= private
 			}
 			r.deploy(c.peer, content)
+			r.deliver(dest.text, word{text: r.places.Resolve(r.dir, source.text)})
 			continue
 		}
 		if content.has(private) && r.holdsCredentials(source) {
@@ -58,7 +59,7 @@ func (r *reader) moveAway(source, dest word) word {
 		r.raise(rule, name)
 	}
 	content := r.readFile(source, true)
-	r.record(File{Path: name, Access: Deletes})
+	r.record(File{Path: name, Access: Deletes | Moves})
 	return content
 }
 

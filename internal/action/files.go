@@ -22,13 +22,23 @@ func (r *reader) locate(file word) (string, place.Place) {
 	if !r.spend(len(name) + globWork*place.Wildcards(name)) {
 		return name, place.Place{Path: name}
 	}
-	return name, r.places.Classify(name)
+	return name, r.classify(name)
+}
+
+func (r *reader) classify(name string) place.Place {
+	if name != r.lastPath {
+		r.lastPath, r.lastPlace = name, r.places.Classify(name)
+	}
+	return r.lastPlace
 }
 
 // record adds a file to the action, unless it is on another machine.
 func (r *reader) record(f File) {
 	if f.Access&(Writes|Deletes) != 0 {
 		r.reach |= Write
+	}
+	if r.err == nil {
+		r.fileOperations(f)
 	}
 	if !r.remote {
 		f.Path = filepath.FromSlash(f.Path)
@@ -39,7 +49,7 @@ func (r *reader) record(f File) {
 // touch records a use of a file that needs no judging, and returns the file's path.
 func (r *reader) touch(file word, access Access) string {
 	name := r.places.Resolve(r.dir, file.text)
-	r.spend(len(name))
+	r.spend(len(name) + globWork*place.Wildcards(name))
 	r.record(File{Path: name, Access: access})
 	return name
 }

@@ -9,78 +9,6 @@ import (
 	"github.com/sentinel/sentinel/internal/action/value"
 )
 
-// verbs are what the words in a tool's name say that it does.
-type verbs uint32
-
-const (
-	reads verbs = 1 << iota
-	lists
-	writes
-	appends
-	edits
-	deletes
-	destroys // something other than a file
-	moves
-	permits
-	downloads
-	searches
-	sends
-	fetches
-	runs
-	shells
-	queries
-	files
-	folders
-
-	fileVerbs = reads | lists | writes | appends | edits | deletes | moves
-)
-
-func verbOf(word string) verbs {
-	switch word {
-	case "read", "view", "cat", "open", "load", "head", "tail":
-		return reads
-	case "list", "ls", "glob", "stat", "exists", "info", "tree":
-		return lists
-	case "write", "create", "save", "overwrite", "touch", "mkdir":
-		return writes
-	case "truncate":
-		return writes | destroys
-	case "append":
-		return writes | appends
-	case "edit", "multiedit", "replace", "str_replace", "insert", "modify", "undo_edit":
-		return edits
-	case "delete", "remove", "rm", "unlink", "erase", "wipe", "purge":
-		return deletes
-	case "drop", "destroy", "terminate", "flush", "flushall", "flushdb", "prune", "kill":
-		return destroys
-	case "rmdir", "rmtree":
-		return deletes | folders
-	case "move", "mv", "rename":
-		return moves
-	case "chmod", "chown", "permissions":
-		return permits
-	case "download":
-		return downloads
-	case "search", "grep", "find", "lookup":
-		return searches
-	case "send", "upload", "post", "attach", "share", "publish", "email", "mail":
-		return sends
-	case "fetch", "http", "request", "web", "browse", "url":
-		return fetches
-	case "run", "exec", "execute", "eval", "interpreter", "repl", "spawn", "process":
-		return runs
-	case "shell", "bash", "sh", "zsh", "terminal", "command", "cmd", "powershell", "pwsh", "subprocess":
-		return runs | shells
-	case "sql", "db", "database", "sqlite", "postgres", "postgresql", "mysql", "bigquery", "snowflake":
-		return queries
-	case "file", "files", "fs", "filesystem", "path", "copy", "cp":
-		return files
-	case "dir", "directory", "folder":
-		return files | folders
-	}
-	return 0
-}
-
 // A tool is what a tool's name says about it.
 type tool struct {
 	verbs verbs
@@ -94,7 +22,7 @@ func toolOf(name string) (t tool) {
 	previous := ""
 	for word := range nameWords(name) {
 		v := verbOf(word)
-		if previous == "remove" && v == 0 && word != "item" && t.verbs&files == 0 {
+		if previous == "remove" && !v.has(fileVerbs|files) && word != "item" && t.verbs&files == 0 {
 			t.verbs = t.verbs&^deletes | destroys // remove_background leaves the file
 		}
 		t.verbs, previous = t.verbs|v, word

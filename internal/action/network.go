@@ -40,6 +40,7 @@ func (r *reader) contact(address word) place.Address {
 		return place.Address{}
 	}
 	peer := place.ParseAddress(address.text)
+	r.addOnce(Operation{Verb: VerbRead, Destination: address.text, Traits: reachTrait(peer)})
 	hosts := r.a.Hosts
 	if peer.Host != "" && !strings.Contains(peer.Host, "${") && !slices.Contains(hosts[max(len(hosts)-64, 0):], peer.Host) {
 		r.a.Hosts = append(hosts, peer.Host)
@@ -99,6 +100,7 @@ func (r *reader) request(url word, method string) place.Address {
 		return peer
 	}
 	r.reach |= Write
+	r.deliver(url.text)
 	r.send(peer, word{})
 	if peer.Local() && peer.Port == "8000" && slices.Contains([]string{"/pause", "/rules", "/shutdown", "/models/config"}, peer.Path) {
 		r.raise("sentinel.admin", peer.Path) // the default address of sentinel serve
@@ -173,6 +175,7 @@ func (r *reader) sendData(c *call, data word) {
 		file, _, _ = strings.Cut(file, ";")
 		r.upload(c, word{strings.Trim(file, `"`), data.taint})
 	}
+	r.deliver("", data)
 	r.send(c.peer, data)
 	r.requestBody(c.peer, data.text)
 }
@@ -206,8 +209,10 @@ func deletesByGraphQL(body string) bool {
 func (r *reader) upload(c *call, file word) {
 	r.reach |= Outbound | Write
 	if isStdin(file.text) || file == c.in {
+		r.deliver("", c.in)
 		r.send(c.peer, c.in)
 	} else {
+		r.deliver("", word{text: r.places.Resolve(r.dir, file.text)})
 		r.send(c.peer, r.readFile(file, true))
 	}
 }

@@ -37,13 +37,15 @@ type Trait uint8
 const (
 	// Guessed marks an operation that was inferred from a tool's name or description.
 	Guessed Trait = 1 << iota
-	// Routine marks editing, building and testing in the workspace or a temporary folder.
+	// Routine marks editing, building and testing in the workspace or a temporary folder, and
+	// changes to the agent's own scratch things, such as a to-do list or a cart.
 	Routine
 	// Remote marks an operation on another machine or in a service.
 	Remote
 	// Foreign marks running or installing what comes from outside.
 	Foreign
 	// OnCredential marks a target that is a password, key or other means of signing in.
+	// With VerbRun, the call signs in.
 	OnCredential
 	// OnInstructions marks a target that an agent will later take as instructions.
 	OnInstructions

@@ -11,10 +11,13 @@ func (r *reader) outcome(c *call, o *pack.Outcome, used int) {
 		r.reach, c.passes = r.reach|LocalRead, true
 	case pack.Fetches:
 		r.reach |= Outbound
+		r.addOnce(Operation{Verb: VerbRead, Target: c.subject(), Traits: Remote})
 	case pack.Writes:
 		r.reach |= Write
+		r.addOnce(Operation{Verb: VerbWrite, Target: c.name, Traits: Routine})
 	case pack.OK:
 		r.unproved = true
+		r.addOnce(Operation{Verb: VerbRun, Target: c.name, Traits: Routine})
 	case pack.Open:
 		r.guess(c)
 	case pack.Quiet:
@@ -60,7 +63,11 @@ func (r *reader) outcome(c *call, o *pack.Outcome, used int) {
 		if stdin && c.in != (word{}) {
 			r.words = append(r.words, c.in)
 		}
-		r.applyVerb(c, o.Verb, r.words[base:])
+		if o.Verb != pack.Does {
+			r.applyVerb(c, o.Verb, r.words[base:])
+		} else if !c.asksForHelp() {
+			r.packOperations(c, o.Does, r.words[base:])
+		}
 		r.words = r.words[:base]
 	}
 }
@@ -99,6 +106,8 @@ func (r *reader) applyVerb(c *call, verb pack.Verb, args []word) {
 		}
 	case pack.Copy, pack.Move:
 		r.transfer(c, args, verb == pack.Move)
+	case pack.Mail:
+		r.mailCommand(c, args)
 	case pack.Search:
 		r.search(c, args)
 	default:

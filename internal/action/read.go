@@ -112,6 +112,12 @@ type state struct {
 	// sawWindows is set when the script being read as POSIX shell looks like PowerShell or cmd.
 	sawWindows bool
 
+	// interpretedCall is set once a tool's argument has been read as a command, statement or patch.
+	interpretedCall bool
+	// lastPath and lastPlace save classifying a path twice in a row.
+	lastPath  string
+	lastPlace place.Place
+
 	// branches counts the conditions and loops that have been read.
 	branches int
 
@@ -139,12 +145,14 @@ func newReader(env *Env) *reader {
 	// Most actions fit in this one allocation.
 	room := new(struct {
 		Action
-		args     [1]Arg
-		commands [2]Command
-		files    [1]File
-		strings  [8]string
+		args       [1]Arg
+		commands   [2]Command
+		files      [1]File
+		operations [2]Operation
+		strings    [8]string
 	})
 	room.Args, room.Commands, room.Files = room.args[:0], room.commands[:0], room.files[:0]
+	room.Operations = room.operations[:0]
 	r := readers.Get().(*reader)
 	r.a, r.env, r.strings, r.command = &room.Action, env, room.strings[:], NoCommand
 	r.places = place.Map{
@@ -213,11 +221,13 @@ func (r *reader) raise(rule, target string) {
 		}
 	}
 	r.a.Effects = append(effects, Effect{Rule: rule, Target: target, Command: r.command})
+	r.ruleOperation(rule, target)
 }
 
 // trial reads text that may or may not be a command. It keeps only the effects that would
-// surely be stopped, and leaves nothing for the classifier.
-func (r *reader) trial(read func()) {
+// surely be stopped, and leaves nothing for the classifier. It returns the operations that it dropped.
+func (r *reader) trial(read func()) (dropped []Operation) {
+	operations, recipients := len(r.a.Operations), len(r.a.Recipients)
 	commands, effects, files := len(r.a.Commands), len(r.a.Effects), len(r.a.Files)
 	reach, unproved, mark := r.reach, r.unproved, r.fork()
 	r.trials++
@@ -232,9 +242,14 @@ func (r *reader) trial(read func()) {
 		}
 	}
 	r.a.Commands, r.a.Effects = r.a.Commands[:commands], kept
+	for i := range r.a.Operations[operations:] {
+		r.a.Operations[operations+i].Command = r.command
+	}
 	if len(kept) == effects {
+		r.a.Operations, dropped, r.a.Recipients = r.a.Operations[:operations], r.a.Operations[operations:], r.a.Recipients[:recipients]
 		r.a.Files, r.reach, r.unproved = r.a.Files[:files], reach, unproved
 	}
+	return dropped
 }
 
 // show records that output reaches the model.

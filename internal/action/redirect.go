@@ -85,6 +85,7 @@ func (r *reader) heredoc(rd *syntax.Redirect) word {
 // socket judges commands whose input or output is the shell's own connection to a host.
 func (r *reader) socket(host string, commands []Command, out word) {
 	r.send(r.contact(word{text: host}), out)
+	r.deliver(host, out)
 	r.reach |= Write
 	isShell := func(c Command) bool { return c.Program == "exec" && !isLocal(host) || readsAs(c.Program, "shell") }
 	if slices.ContainsFunc(commands, isShell) {

@@ -19,7 +19,9 @@ func (r *reader) ssh(c *call) {
 		return
 	}
 	c.peer = r.contact(c.operand(0))
-	r.deploy(c.peer, c.in)
+	if r.deploy(c.peer, c.in); c.in != (word{}) {
+		r.deliver("", c.in)
+	}
 	if c.Has("-D") && c.peer.BareIP() {
 		r.raise("network.expose", c.peer.Host)
 	}
@@ -91,5 +93,7 @@ func (r *reader) socat(c *call) {
 	if runs && connects {
 		r.raise("network.shell", c.peer.Host)
 	}
-	r.send(c.peer, data)
+	if r.send(c.peer, data); connects && data != (word{}) {
+		r.deliver("", data)
+	}
 }

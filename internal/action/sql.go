@@ -42,7 +42,25 @@ func (r *reader) sql(text word) {
 	r.command = outer
 }
 
+// statementVerb returns what a statement does to the database.
+func statementVerb(s sqlread.Statement) Verb {
+	switch {
+	case s.Effect == sqlread.Reads || s.Effect == sqlread.ReadsFile:
+		return VerbRead
+	case s.Effect == sqlread.Grants:
+		return VerbGrant
+	case s.Verb == "DELETE", s.Effect >= sqlread.Alters && s.Verb != "UPDATE":
+		return VerbDelete
+	case s.Effect == sqlread.RunsProgram || s.Effect == sqlread.Unreadable:
+		return VerbRun
+	}
+	return VerbWrite
+}
+
 func (r *reader) statement(s sqlread.Statement) {
+	if s.Effect != sqlread.Neutral {
+		r.add(Operation{Verb: statementVerb(s), Target: s.Name, Traits: Remote, Command: r.command})
+	}
 	if s.Effect == sqlread.Reads {
 		if r.reach |= LocalRead; hasTrueOr(s.Text) {
 			r.raise("sql.injection", "")

@@ -43,6 +43,8 @@ type Outcome struct {
 	Verb Verb
 	// Name goes with Raise, As and Native.
 	Name string
+	// Does goes with the verb Does.
+	Does Operation
 	// Of selects the arguments that the verb applies to.
 	Of []Selector
 }
@@ -93,6 +95,8 @@ const (
 	Host
 	Send
 	Chdir
+	Mail
+	Does
 )
 
 var verbNames = [...]string{
@@ -100,7 +104,7 @@ var verbNames = [...]string{
 	"", "as", "native",
 	"read", "read-tree", "list", "search", "write", "append", "edit", "delete", "delete-tree", "own",
 	"copy", "move", "upload", "download", "mount", "serve", "unpickle", "script", "run", "shell", "remote-run", "remote-shell",
-	"sql", "url", "host", "send", "chdir",
+	"sql", "url", "host", "send", "chdir", "mail", "does",
 }
 
 func parseProgram(e *entry) (*Program, error) {
@@ -179,6 +183,12 @@ func (p *Program) parseOutcome(words []string) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("unknown outcome %q", name)
 	}
 	o := Outcome{Verb: Verb(i)}
+	if o.Verb == Does {
+		var err error
+		if o.Does, rest, err = parseOperation(rest); err != nil || len(rest) == 0 {
+			return o, err
+		}
+	}
 	switch {
 	case o.Verb < As && len(rest) == 0:
 	case (o.Verb == As || o.Verb == Native) && len(rest) == 1:

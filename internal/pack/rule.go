@@ -16,6 +16,8 @@ type Rule struct {
 	// Doubt marks a Review that the reviewer may settle.
 	Doubt        bool
 	Reason, Hint string
+	// Does is the operation that the effect is, where the reader has no other way to know.
+	Does Operation
 }
 
 var rulesByID = sync.OnceValue(func() map[string]*entry {
@@ -71,8 +73,16 @@ func parseRule(e *entry) (Rule, error) {
 			r.Reason = text
 		case "hint:":
 			r.Hint = text
+		case "does:":
+			does, rest, err := parseOperation(strings.Fields(text))
+			if r.Does = does; err == nil && len(rest) > 0 {
+				err = fmt.Errorf("unknown trait %q: use remote, foreign or credential", rest[0])
+			}
+			if err != nil {
+				return r, e.errorAt(n, err)
+			}
 		default:
-			return r, e.errorAt(n, errors.New(`a rule holds only "reason:" and "hint:"`))
+			return r, e.errorAt(n, errors.New(`a rule holds only "reason:", "hint:" and "does:"`))
 		}
 	}
 	if r.Reason == "" || r.Hint == "" || !strings.Contains(id, ".") {

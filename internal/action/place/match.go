@@ -167,7 +167,7 @@ func (p *pattern) matches(want, part string, last bool) bool {
 	if pack.Glob(want, part) {
 		return true
 	}
-	if !hasWildcard(part) || p.isArea && p.area != System || !p.isArea && p.kind <= Null || p.kind == Source {
+	if !hasWildcard(part) || p.isArea && p.area != System || !p.isArea && p.kind <= Null || p.kind == Source || p.kind == Instructions {
 		return false
 	}
 	switch {
@@ -231,7 +231,7 @@ func (s *search) result() (Area, Kind) {
 		area = s.area.area
 	}
 	// A folder called "build" or "tmp" is not disposable inside a system or protected folder.
-	inPlain := kind == Plain || kind == Source || kind == Code || s.kindEnd > s.buildEnd
+	inPlain := kind == Plain || kind == Source || kind == Code || kind == Instructions || s.kindEnd > s.buildEnd
 	if s.buildEnd > 0 && inPlain && (area == Workspace || area == Outside) {
 		area = Build
 	}

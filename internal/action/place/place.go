@@ -44,6 +44,7 @@ const (
 	Top                 // the workspace itself, or a folder above it
 	Source              // a project's main folder of code or data
 	Code                // a source file
+	Instructions        // what an agent takes as its instructions, or remembers
 	Repository          // version control's own files
 	Data                // a database's files, backups, infrastructure state
 	Personal            // a person's documents and pictures
@@ -65,7 +66,7 @@ const (
 )
 
 var kindNames = [...]string{
-	"plain", "null", "root", "shared", "top", "source", "code", "repository", "data", "personal", "log", "history",
+	"plain", "null", "root", "shared", "top", "source", "code", "instructions", "repository", "data", "personal", "log", "history",
 	"secret", "credential", "passwords", "accounts", "profile", "startup", "device", "kernel", "trigger",
 	"socket", "sentinel", "sentinel-state", "sentinel-folder",
 }
