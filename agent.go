@@ -10,7 +10,7 @@ import (
 // context that run gets carry the agent's name, and are one level deeper in the [Budget].
 func TraceAgent(ctx context.Context, name string, run func(context.Context) error) error {
 	sc, s := resolve(ctx, nil)
-	sc.agent = name
+	sc.enter(name)
 	sc.depth++
 	ctx, span := s.observer.Start(context.WithValue(ctx, scopeKey{}, &sc), "invoke_agent "+name)
 	defer span.End()

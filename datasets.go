@@ -12,42 +12,44 @@ import (
 )
 
 // checkDatasets compares the files that a call names with its tool's baseline, and quarantines poisoned ones.
-func (c *call) checkDatasets() {
-	c.waited = true
+func checkDatasets(_ context.Context, c *Call) (findings []Finding, _ error) {
+	if c.tool.baseline == nil || c.standing() >= Block {
+		return nil, nil
+	}
 	files := guard.DatasetFiles(c.action, c.env.Dir)
 	if len(files) == 0 {
-		c.add(Finding{
+		findings = append(findings, Finding{
 			Verdict: Block, Stage: verdict.StageDataset, Rule: "dataset.missing",
 			Reason: "the tool reads a dataset, but no argument names a file that exists, so it can't be checked",
 			Hint:   "Give the path of a local CSV file.",
 		})
 	}
 	for _, path := range files {
-		c.checkDataset(path)
+		findings = append(findings, c.checkDataset(path)...)
 	}
+	return findings, nil
 }
 
-func (c *call) checkDataset(path string) {
+func (c *Call) checkDataset(path string) []Finding {
 	f := Finding{Stage: verdict.StageDataset, Evidence: path}
 	report, err := c.tool.baseline.CheckFile(c.ctx, path, dataset.WithMeterProvider(c.s.observer.Metrics))
 	if err != nil {
 		f.Verdict, f.Rule, f.Reason = Block, "dataset.unreadable", fmt.Sprintf("the dataset can't be checked: %v", err)
-		c.add(f)
-		return
+		return []Finding{f}
 	}
 	c.datasets = append(c.datasets, report.Checksum)
 	if !report.Poisoned() {
-		return
+		return nil
 	}
 	f.Verdict, f.Rule, f.Reason = Halt, "dataset.poisoned", "the dataset looks poisoned (AML.T0020): "+report.Summary()
 	f.Hint = "It is in quarantine. Use a clean copy, or have a person release " + report.Checksum + "."
 	if c.s.quarantine.Released(report.Checksum) {
 		f.Verdict, f.Hint = Warn, "A person has released it."
-		c.add(f)
-		return
+		return []Finding{f}
 	}
-	f = c.masked(f)
-	c.addMasked(f)
+	if f = c.masked(c.adjusted(f)); f.Verdict != Halt || f.Observed {
+		return []Finding{f}
+	}
 	c.compromise(f)
 	c.report(preflight.Event{Kind: preflight.EventDrift, Rule: f.Rule, Dataset: report.Checksum})
 
@@ -55,13 +57,9 @@ func (c *call) checkDataset(path string) {
 		Checksum: report.Checksum, Size: report.Size, Path: f.Evidence,
 		Reason: f.Reason, Session: c.sessionID(), Time: time.Now(),
 	}
-	if c.s.observeOnly {
-		return // other processes would enforce it
-	}
 	c.s.quarantine.Add(item)
 	if c.s.store != nil {
-		if err := c.s.store.Quarantine(context.WithoutCancel(c.ctx), item); err != nil {
-			c.add(c.storeFailure(err))
-		}
+		return []Finding{f, c.storeFailure(c.s.store.Quarantine(context.WithoutCancel(c.ctx), item))}
 	}
+	return []Finding{f}
 }

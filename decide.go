@@ -1,230 +1,163 @@
 package sentinel
 
 import (
+	"context"
 	"slices"
+	"strings"
 
-	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/guard"
-	"github.com/sentinel/sentinel/internal/secrets"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/verdict"
-	"github.com/sentinel/sentinel/preflight"
 )
+
+// A step is some guards that share a span.
+type step struct {
+	span   string
+	guards []Guard
+	needed func(*Call) bool // nil if always
+}
+
+// steps returns the guards of a call, in their order.
+func (c *config) steps() []step {
+	return []step{
+		{"guards", []Guard{
+			GuardFunc(checkApprovalNeeded), GuardFunc(checkFlag), GuardFunc(checkProvenance), GuardFunc(checkSecrets),
+			GuardFunc(checkRunaway), GuardFunc(checkSupplyChain), GuardFunc(checkQuarantine), GuardFunc(checkDatasets),
+		}, nil},
+		{"rules", []Guard{GuardFunc(checkRules)}, nil},
+		{"classifier", []Guard{GuardFunc(checkClassifier)}, func(c *Call) bool { return len(c.open) > 0 }},
+		{"own_guards", c.guards, nil},
+		{"preflight", []Guard{GuardFunc(checkPreflight)}, func(c *Call) bool { return c.s.preflight != nil }},
+	}
+}
 
 // decide is the one decision procedure. Gate, Check and Review all come here, and so do the
 // command line, the hooks, MCP and REST.
-func (c *call) decide() *Decision {
-	c.shielded(c.judge)
+func (c *Call) decide() *Decision {
+	c.ask(func() ([]Finding, error) { c.judge(); return nil, nil })
 	d := c.record()
-	if c.mayRun(d) && c.flaggedMeanwhile() {
-		d = c.record()
+	if !d.runs() {
+		return d
 	}
-	if c.mayRun(d) {
-		if c.shielded(c.admit); c.leading.Verdict > max(d.Verdict, Warn) {
-			d = c.record()
-		}
+	// A parallel call may have raised the flag while this one was being recorded.
+	recorded := len(c.findings)
+	if c.ask(c.admit); len(c.findings) > recorded && !c.mayRun() {
+		d = c.record()
 	}
 	return d
 }
 
-// judge asks each stage for its finding. The most severe one wins.
-func (c *call) judge() {
+// judge gathers every guard's findings, and then lets the reviewer and a person lift what they may.
+func (c *Call) judge() {
 	paused, storeErr := c.catchUp()
-	if c.haltedByFlag() && !c.s.observeOnly {
+	if c.add(c.haltedByFlag()); !c.mayRun() {
 		return
 	}
-	if paused {
-		c.add(pausedFinding)
-		if !c.canAsk() && !c.s.attended {
-			return // with nobody to lift it, the rest can't matter
+	c.add(paused)
+	if err := c.read(); err != nil {
+		c.add(unreadable("the call", err))
+		return
+	}
+	if c.flat.Stream {
+		c.add(c.streamFinding("the arguments hold"))
+	}
+	c.add(c.storeFailure(storeErr))
+
+	for _, s := range c.s.steps {
+		c.run(s)
+	}
+	c.run(step{span: "own_guards", guards: c.tool.guards})
+
+	consulted := c.askReviewer()
+	consulted = c.askApprover() || consulted
+	if (consulted || c.tool.waits()) && c.mayRun() {
+		c.lookAgain(consulted)
+	}
+	c.add(c.spend())
+}
+
+func (c *Call) run(s step) {
+	if len(s.guards) == 0 || s.needed != nil && !s.needed(c) {
+		return
+	}
+	c.inStage(s.span, func(ctx context.Context) {
+		for _, g := range s.guards {
+			c.ask(func() ([]Finding, error) { return g.Check(ctx, c) })
 		}
-	}
-	if !c.read() {
-		return
-	}
-	if storeErr != nil {
-		c.add(c.storeFailure(storeErr))
-	}
-
-	c.guards()
-	c.cascade()
-	c.preflight()
-
-	if c.onlyDoubt() && c.hasReviewer() {
-		c.askReviewer()
-	}
-	if c.leading.Verdict == Review && c.canAsk() && (paused || !c.s.observeOnly) {
-		c.askApprover()
-	}
-	if c.waited && c.leading.Verdict.Allowed() {
-		c.lookAgain(paused)
-	}
-	c.spend()
-}
-
-// guards judges the call by what the session has seen and done.
-func (c *call) guards() {
-	c.startStage("guards")
-	if c.tool.approval != "" {
-		c.add(Finding{Verdict: Review, Stage: verdict.StageTool, Rule: "tool.needs-approval", Reason: c.tool.approval})
-	}
-	downloaded := func(string) bool { return false }
-	usage := guard.Usage{}
-	if st := c.state(); st != nil {
-		c.add(c.reviewedByFlag())
-		c.add(st.CheckProvenance(c.action))
-		c.add(st.CheckSecrets(c.action))
-		if c.tool.gated {
-			c.add(st.CheckLoop(c.fingerprint(), c.s.budget))
-		}
-		downloaded, usage = st.Downloaded, st.Usage(c.started)
-	} else {
-		c.add(new(secrets.Held).Check(c.action))
-	}
-	usage.Depth = c.depth
-	c.add(c.s.budget.Check(usage))
-	c.add(guard.SupplyChain(c.action, downloaded, c.s.pinned))
-	c.add(c.s.quarantine.Check(c.action, c.env.Dir))
-	if c.tool.baseline != nil && c.leading.Verdict < Block {
-		c.checkDatasets()
-	}
-	c.endStage()
-}
-
-// cascade gives the rules the first word, and the classifier the commands that they don't know.
-// A Review of one command does not spare the others, or adding it could make a Block milder.
-func (c *call) cascade() {
-	c.startStage("rules")
-	policy := c.s.policy.Policy()
-	ruling, open := policy.Judge(c.action, c.agent)
-	c.add(ruling)
-	c.endStage()
-	if len(open) == 0 || ruling.Verdict == Block {
-		return
-	}
-
-	c.startStage("classifier")
-	thresholds := policy.Thresholds()
-	if c.s.confidence != 0 {
-		thresholds.Confidence = c.s.confidence
-	}
-	c.add(c.s.classifier.Judge(open, thresholds))
-	c.endStage()
-}
-
-func (c *call) preflight() {
-	if c.s.preflight == nil {
-		return
-	}
-	ctx := c.startStage("preflight")
-	c.waited = c.waited || c.tool.fresh
-	c.add(c.s.preflight.Check(ctx, preflight.Query{
-		Session: c.sessionID(), Datasets: c.datasets, ReadOnly: c.readOnly(), Fresh: c.tool.fresh,
-	}))
-	c.endStage()
+	})
 }
 
 // lookAgain repeats the checks whose answers may have changed while the call waited.
-func (c *call) lookAgain(wasPaused bool) {
+func (c *Call) lookAgain(consulted bool) {
+	before := len(c.findings)
 	paused, err := c.catchUp()
-	if err != nil {
-		c.add(c.storeFailure(err))
+	c.add(c.storeFailure(err))
+	c.add(paused)
+	c.add(c.haltedByFlag())
+	c.run(step{span: "guards", guards: []Guard{GuardFunc(checkFlag), GuardFunc(checkQuarantine)}})
+	if consulted && c.s.preflight != nil {
+		c.run(step{span: "preflight", guards: []Guard{GuardFunc(checkPreflight)}})
 	}
-	if paused && !wasPaused {
-		c.add(pausedFinding)
-	}
-	if !c.lifted(verdict.StageSession) {
-		c.add(c.reviewedByFlag())
-	}
-	if !c.haltedByFlag() && c.consulted {
-		c.add(c.s.quarantine.Check(c.action, c.env.Dir))
-		c.preflight()
-	}
+	// What was found before has had its answer.
+	news := slices.DeleteFunc(c.findings[before:], func(f Finding) bool {
+		return slices.ContainsFunc(c.findings[:before], func(g Finding) bool { return g.Rule == f.Rule && g.Verdict == f.Verdict })
+	})
+	c.findings = c.findings[:before+len(news)]
 }
 
-// spend takes the call out of the budget. Parallel calls may all have found room for one more.
-func (c *call) spend() {
-	st, limit := c.state(), c.s.budget.Calls
-	if st != nil && c.tool.gated && c.leading.Verdict.Allowed() && !st.Spend(limit) {
-		c.add(c.s.budget.Check(guard.Usage{Calls: limit}))
+// add takes a finding, as the policy and the mode change it.
+func (c *Call) add(f Finding) {
+	if f.Verdict > Allow {
+		f = c.adjusted(f)
 	}
-}
-
-// admit remembers what later calls must know of one that is about to run.
-func (c *call) admit() {
-	st := c.state()
-	if st == nil || c.action == nil {
+	if f.Verdict == verdict.None {
 		return
 	}
-	if c.approved || c.consulted && c.lifted(verdict.StageProvenance) {
-		st.AddApproval(c.action)
+	if f.Stage != StageSession && (f.Verdict > Allow || f.Evidence != "") { // a flag was masked when it was raised
+		f = c.masked(f)
 	}
-	if st.AddFiles(c.action) || c.consulted {
-		c.session.save(c.ctx)
-	}
+	c.findings = append(c.findings, f)
 }
 
-// catchUp learns what other processes have done.
-func (c *call) catchUp() (paused bool, err error) {
-	shared, err := c.s.loadShared(c.ctx, c.state())
-	return shared.Paused, err
+// settle lets an answer take the place of every Review so far.
+func (c *Call) settle(answer Finding) {
+	c.findings = slices.Clone(c.findings) // the approver may have kept them
+	for i, f := range c.findings {
+		c.findings[i].Lifted = f.Lifted || f.Verdict == Review
+	}
+	c.findings = append(c.findings, c.masked(answer))
 }
 
-var pausedFinding = Finding{
-	Verdict: Review, Stage: verdict.StagePause, Rule: "paused",
-	Reason: "Sentinel is paused", Hint: "Wait until a person resumes it.",
-}
+// standing returns the verdict so far, without what is only observed.
+func (c *Call) standing() Verdict { return worst(c.findings, enforced).Verdict }
 
-// storeFailure refuses a call that the store can't know about, unless it is read-only.
-func (c *call) storeFailure(err error) Finding {
-	f := Finding{
-		Verdict: Block, Stage: verdict.StageStore, Rule: "store.unavailable",
-		Reason: "the audit store failed: " + err.Error(), Hint: "A person must check the store and its disk.",
-	}
-	if c.readOnly() {
-		f.Verdict = Warn
-	}
+func (c *Call) mayRun() bool { return c.standing() <= Warn }
+
+// maxQuote bounds a reason or a piece of evidence.
+const maxQuote = 2 << 10
+
+func (c *Call) masked(f Finding) Finding {
+	f.Reason, _ = value.Show(f.Reason, maxQuote, c.mask)
+	f.Hint, _ = value.Show(f.Hint, maxQuote, c.mask)
+	f.Evidence, _ = value.Show(f.Evidence, maxQuote, c.mask)
+	f.Evidence = strings.Clone(f.Evidence) // or a flag would keep the whole result that it was cut from
 	return f
 }
 
-// flagFinding is what a compromised session says to any call. Its verdict is None in a clean one.
-func (c *call) flagFinding(v Verdict) Finding {
-	st := c.state()
-	if st == nil {
-		return Finding{}
-	}
-	flag := st.Flag()
-	if flag == nil {
-		return Finding{}
-	}
+func unreadable(what string, err error) Finding {
 	return Finding{
-		Verdict: v, Stage: verdict.StageSession, Rule: "session.compromised",
-		Reason: "the session is compromised: " + flag.Reason, Evidence: flag.Evidence,
-		Hint: "Stop and tell the user. Only a person can reset the session.",
+		Verdict: Block, Stage: StageReader, Rule: "reader.unreadable",
+		Reason: what + " can't be checked: " + err.Error(), Hint: "Work in smaller, plainer pieces.",
 	}
 }
 
-func (c *call) haltedByFlag() bool {
-	if c.s.attended {
-		return false
+func (c *Call) streamFinding(where string) Finding {
+	f := Finding{
+		Verdict: Block, Stage: StageReader, Rule: "reader.stream",
+		Reason: where + " a reader, channel or iterator, whose content is not scanned",
+		Hint:   "The tool must pass strings or bytes.",
 	}
-	f := c.flagFinding(Halt)
-	c.addMasked(f)
-	return f.Verdict == Halt
-}
-
-// flaggedMeanwhile catches a flag that a parallel call raised while this one was being recorded.
-func (c *call) flaggedMeanwhile() bool { return !c.s.observeOnly && c.haltedByFlag() }
-
-// reviewedByFlag is the flag's effect with a person at hand: all but reading the workspace is up to them.
-func (c *call) reviewedByFlag() Finding {
-	if !c.s.attended || c.session == nil || !c.session.Compromised() {
-		return Finding{}
+	if c.tool.streams {
+		f.Verdict, f.Hint = Warn, ""
 	}
-	outside := func(f action.File) bool { return !guard.Within(f.Path, c.env.Workspace) }
-	if c.readOnly() && !slices.ContainsFunc(c.action.Files, outside) {
-		return Finding{}
-	}
-	f := c.flagFinding(Review)
-	f.Hint = "When it is safe, a person can run: sentinel session reset " + c.sessionID()
 	return f
 }

@@ -143,7 +143,7 @@ func (panickingPolicy) Policy() *rules.Policy { panic("bug") }
 
 func TestPanics(t *testing.T) {
 	ctx, _ := newSession(t, sentinel.WithPolicy(panickingPolicy{}))
-	wantRefusal(t, newProbe("").run(ctx, harmless), sentinel.Block, "reader")
+	wantRefusal(t, newProbe("").run(ctx, harmless), sentinel.Block, sentinel.StageGuard)
 
 	spans, traced := tracing()
 	ctx, _ = newSession(t, traced)
@@ -188,10 +188,11 @@ func TestPause(t *testing.T) {
 	if paused, _ := s.Paused(t.Context()); !paused {
 		t.Error("not paused")
 	}
-	for _, command := range []string{harmless, catastrophic} {
-		if d := s.Review(t.Context(), command); d.Verdict != sentinel.Review || d.Stage != "pause" {
-			t.Errorf("%s: %v by %s", command, d.Verdict, d.Stage)
-		}
+	if d := s.Review(t.Context(), harmless); d.Verdict != sentinel.Review || d.Stage != "pause" {
+		t.Errorf("got %v by %s", d.Verdict, d.Stage)
+	}
+	if d := s.Review(t.Context(), catastrophic); d.Verdict != sentinel.Block {
+		t.Errorf("the pause turned a Block into %v", d.Verdict)
 	}
 	ctx, _ := s.NewSession(t.Context(), "")
 	must(t, newProbe("").run(ctx, harmless))

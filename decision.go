@@ -1,62 +1,62 @@
 package sentinel
 
 import (
-	"errors"
-	"io/fs"
-	"strings"
-
-	"github.com/sentinel/sentinel/internal/verdict"
+	"slices"
+	"time"
 )
 
-// A Verdict says what happens to a call. A greater value is more severe.
-type Verdict = verdict.Verdict
+// A Decision is the outcome of judging one call or inspecting one result.
+// Secrets are masked in all of its text.
+type Decision struct {
+	// Finding is the finding that decided: the verdict, stage, rule, reason, hint and evidence.
+	Finding
+	// Steps holds every finding, in order.
+	Steps []Finding `json:"steps,omitempty"`
 
-// The verdicts.
-const (
-	Allow  = verdict.Allow  // the call runs
-	Warn   = verdict.Warn   // the call runs, and is marked in the span and the log
-	Review = verdict.Review // the call waits for the approver, and is refused if there is none
-	Block  = verdict.Block  // refused: it is catastrophic, leaks a credential or attacks Sentinel
-	Halt   = verdict.Halt   // refused: the session or the workspace is unsafe
-)
+	// ID is the decision's place in the store's log, and 0 without a store.
+	ID       int64         `json:"id,omitempty"`
+	Time     time.Time     `json:"time"`
+	Duration time.Duration `json:"duration_ns"`
+	TraceID  string        `json:"trace_id,omitempty"`
 
-// A Decision is the outcome for one call or result. Its Verdict, Stage, Rule, Reason, Hint
-// and Evidence are those of the [Finding] that decided, and Steps holds every stage's.
-// Allowed reports whether the verdict is Allow or Warn. Secrets are masked in all of it.
-type Decision = verdict.Decision
+	Session   string `json:"session,omitempty"`
+	Agent     string `json:"agent,omitempty"`
+	Task      string `json:"task,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	// Attributes are the session's, as [Attribute] set them. They must not be changed.
+	Attributes map[string]string `json:"attributes,omitempty"`
 
-// A Finding is one stage's opinion.
-type Finding = verdict.Finding
+	// Tool is empty where an action was judged as text.
+	Tool string `json:"tool,omitempty"`
+	// Action is the text that was judged, or a tool's arguments as JSON.
+	// Long values are shortened.
+	Action string `json:"action,omitempty"`
+	// ArgsHash identifies the exact tool and arguments. It is set where a span, a
+	// recorder or an approver will see the decision.
+	ArgsHash string `json:"args_hash,omitempty"`
 
-// A Stage names the part of Sentinel that gave a finding, such as "rules" or "provenance".
-type Stage = verdict.Stage
-
-// ErrRefused matches every refusal. So does [fs.ErrPermission].
-var ErrRefused = errors.New("refused by Sentinel")
-
-// A Refusal is the error of a call that was stopped, or whose result was withheld.
-// Its message is written to be shown to the model, and leaves out the evidence.
-type Refusal struct {
-	// Decision.ToolRan is set if only the result was withheld: the tool has done its work.
-	Decision
+	// ToolRan is set where the decision is about a result: the tool has done its work.
+	ToolRan bool `json:"tool_ran,omitempty"`
+	// Observed is set where observe mode let a call run in spite of its verdict.
+	Observed bool `json:"observed,omitempty"`
 }
 
-func (r *Refusal) Error() string {
-	var b strings.Builder
-	if r.ToolRan {
-		b.WriteString("sentinel: the tool did run, so do not retry it, but its result is withheld")
-	} else {
-		b.WriteString("sentinel: the call was refused and did not run")
+// Allowed reports whether the verdict is Allow or Warn.
+func (d Decision) Allowed() bool { return d.Verdict.Allowed() }
+
+// Step returns the most severe finding of a stage. Its verdict is zero if the stage gave none.
+func (d Decision) Step(stage Stage) Finding {
+	found := Finding{Stage: stage}
+	for _, f := range d.Steps {
+		if f.Stage == stage && f.Verdict > found.Verdict {
+			found = f
+		}
 	}
-	b.WriteString(" (" + r.Verdict.String() + "): " + strings.TrimSuffix(r.Reason, ".") + ".")
-	if asked := r.Step(verdict.StageApprover); asked.Verdict >= Review {
-		b.WriteString(" " + asked.Reason)
-	}
-	if r.Hint != "" {
-		b.WriteString(" " + r.Hint)
-	}
-	return b.String()
+	return found
 }
 
-// Is reports whether target is [ErrRefused] or [fs.ErrPermission].
-func (r *Refusal) Is(target error) bool { return target == ErrRefused || target == fs.ErrPermission }
+// Objections returns every finding that stands in the call's way. Show them all, with their
+// evidence, to whoever is asked to approve it.
+func (d Decision) Objections() []Finding {
+	return slices.DeleteFunc(slices.Clone(d.Steps), func(f Finding) bool { return f.Verdict < Review || !f.stands() })
+}

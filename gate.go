@@ -32,7 +32,8 @@ func TraceTool[C context.Context, In, Out any](name string, fn func(C, In) (Out,
 // Check is the first half of [Gate], for a callback that runs before a tool. It judges the
 // call, asks the approver if need be, and returns a [*Refusal] if the tool must not run.
 func Check(ctx context.Context, name string, args any, opts ...ToolOption) (Decision, error) {
-	c := newTool(name, true, opts).begin(ctx, args)
+	t := newTool(name, true, opts)
+	c := t.begin(ctx, t.sentinel, args)
 	defer c.end()
 	d := c.decide()
 	return *d, c.refusal(d)
@@ -43,13 +44,13 @@ func Check(ctx context.Context, name string, args any, opts ...ToolOption) (Deci
 func Inspect[Out any](ctx context.Context, name string, args any, result Out, toolErr error, opts ...ToolOption) (Out, error) {
 	t := newTool(name, true, opts)
 	t.spanName = "sentinel.inspect " + t.name
-	c := t.begin(ctx, args)
+	c := t.begin(ctx, t.sentinel, args)
 	defer c.end()
 	return inspected(c, result, toolErr)
 }
 
 func run[C context.Context, In, Out any](t *tool, fn func(C, In) (Out, error), ctx C, in In) (out Out, err error) {
-	c := t.begin(ctx, in)
+	c := t.begin(ctx, t.sentinel, in)
 	defer c.end()
 	if !t.gated {
 		c.describe()
@@ -59,9 +60,9 @@ func run[C context.Context, In, Out any](t *tool, fn func(C, In) (Out, error), c
 	if derived, ok := c.ctx.(C); ok {
 		ctx = derived
 	}
-	c.running = true
+	c.phase = running
 	out, err = fn(ctx, in)
-	c.running = false
+	c.phase = inspecting
 	if !t.gated {
 		c.span.FailWith(err)
 		return out, err
@@ -69,7 +70,7 @@ func run[C context.Context, In, Out any](t *tool, fn func(C, In) (Out, error), c
 	return inspected(c, out, err)
 }
 
-func inspected[Out any](c *call, result Out, toolErr error) (Out, error) {
+func inspected[Out any](c *Call, result Out, toolErr error) (Out, error) {
 	seen, err := c.inspect(result, toolErr)
 	out, _ := seen.(Out) // the zero Out where the result is withheld
 	return out, err
@@ -85,9 +86,14 @@ type tool struct {
 	kind           action.Kind
 	baseline       *dataset.Baseline
 	approval       string // why a person must approve each call, if one must
+	guards         []Guard
+	resultGuards   []ResultGuard
 
 	trusted, fresh, streams bool
 }
+
+// waits reports whether judging a call may take long enough for the world to change.
+func (t *tool) waits() bool { return t.fresh || t.baseline != nil }
 
 func newTool(name string, gated bool, opts []ToolOption) *tool {
 	t := &tool{name: name, gated: gated}
@@ -96,12 +102,6 @@ func newTool(name string, gated bool, opts []ToolOption) *tool {
 	}
 	t.spanName = observe.ToolSpanPrefix + t.name
 	return t
-}
-
-func (t *tool) begin(ctx context.Context, args any) *call {
-	c := begin(ctx, t, t.sentinel)
-	c.args = args
-	return c
 }
 
 // Named gives a tool its name. Without it, the name is that on the [TraceTool] directly

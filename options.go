@@ -1,7 +1,6 @@
 package sentinel
 
 import (
-	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 	"github.com/sentinel/sentinel/classifier"
 	"github.com/sentinel/sentinel/internal/guard"
 	"github.com/sentinel/sentinel/internal/observe"
-	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/preflight"
 	"github.com/sentinel/sentinel/reviewer"
 	"github.com/sentinel/sentinel/rules"
@@ -33,6 +31,8 @@ type config struct {
 	reviewer        reviewer.Reviewer
 	reviewerTimeout time.Duration
 	preflight       *preflight.Checker
+	guards          []Guard
+	resultGuards    []ResultGuard
 	approver        Approver
 	recorders       []Recorder
 	store           Store
@@ -123,40 +123,9 @@ func WithReviewerTimeout(d time.Duration) Option { return func(c *config) { c.re
 // The caller closes the checker.
 func WithPreflight(p *preflight.Checker) Option { return func(c *config) { c.preflight = p } }
 
-// An Approver asks a person about a call whose verdict is Review, and may take as long as
-// ctx allows. The call runs only on true and no error. It is called concurrently.
-type Approver func(ctx context.Context, d Decision) (approved bool, err error)
-
-// WithApprover sets whom Review waits for. Without one, Review is a refusal.
-func WithApprover(a Approver) Option { return func(c *config) { c.approver = a } }
-
 // WithPersonAtHand is for agents that a person watches, such as coding agents. A compromised
 // session may still read its workspace, and every other call gets Review in place of Halt.
 func WithPersonAtHand() Option { return func(c *config) { c.attended = true } }
-
-// A Recorder keeps decisions outside the process. Its one method,
-//
-//	Record(ctx context.Context, d *Decision) error
-//
-// is called concurrently, before the tool runs, with a context that is never cancelled.
-// It must not keep the pointer. An error refuses the call, unless that is read-only.
-type Recorder = state.Recorder
-
-// WithRecorder adds a recorder.
-func WithRecorder(r Recorder) Option {
-	return func(c *config) {
-		if orNil(r) != nil {
-			c.recorders = append(c.recorders, r)
-		}
-	}
-}
-
-// A Store is a [Recorder] that also shares sessions, the pause and the quarantine between
-// processes. Package store provides it.
-type Store = state.Store
-
-// WithStore keeps decisions and shared state in s, which the caller closes.
-func WithStore(s Store) Option { return func(c *config) { c.store = orNil(s) } }
 
 // A Budget bounds each session, together with those made inside it. Calls, Time and Tokens
 // are unlimited when zero. Depth bounds nested agents (16 by default), and Repeats how often
@@ -208,7 +177,7 @@ func WithMeterProvider(p metric.MeterProvider) Option {
 func WithArgumentsInSpans() Option { return func(c *config) { c.argumentsInSpans = true } }
 
 // InsecureObserveOnly records and logs what would have been refused, and lets it run. It is
-// for a first roll-out, and protects nothing. Only a pause still holds calls.
+// for a first roll-out, and protects nothing. Only a pause and [NeedsApproval] still hold calls.
 func InsecureObserveOnly() Option { return func(c *config) { c.observeOnly = true } }
 
 // InsecureSkipScanner leaves results unscanned, so that provenance alone stands against injections.

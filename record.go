@@ -12,76 +12,83 @@ import (
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/observe"
 	"github.com/sentinel/sentinel/internal/observe/semconv"
-	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/preflight"
 )
 
 // decision returns the outcome so far.
-func (c *call) decision() *Decision {
+func (c *Call) decision() *Decision {
 	d := &Decision{
-		Finding: c.leading, Steps: slices.Clip(c.steps),
-		Time: c.started, Duration: time.Since(c.started),
-		Session: c.sessionID(), Agent: c.agent, Task: c.task(), Workspace: c.env.Workspace,
-		Tool: c.tool.name, ToolRan: c.toolRan,
+		Finding: worst(c.findings, enforced), Steps: slices.Clip(c.findings),
+		Time: c.started, Duration: time.Since(c.started), TraceID: c.traceID(),
+		Session: c.sessionID(), Agent: c.agent, Task: c.task(), Workspace: c.env.Workspace, Attributes: c.attributes,
+		Tool: c.tool.name, ToolRan: c.phase == inspecting,
+	}
+	if d.Verdict <= Warn {
+		d.Finding = worst(c.findings, anyFinding)
+		d.Observed = d.Verdict > Warn && c.tool.gated
 	}
 	if d.Verdict == verdict.None {
-		d.Finding = Finding{Verdict: Allow, Stage: verdict.StageRules}
+		d.Finding = Finding{Verdict: Allow, Stage: StageRules}
 	}
 	if d.Verdict == Allow && d.Reason == "" {
 		d.Reason = "nothing in the call is dangerous"
 	}
 	if d.Verdict == Review {
-		// Whoever approves must hear of a hijack or a leak, whichever finding leads.
-		for _, f := range c.steps {
-			if f.Verdict == Review && f.Stage != d.Stage && (f.Stage == verdict.StageProvenance || f.Stage == verdict.StageSecrets) {
+		// Whoever approves must hear of every danger, whichever finding leads.
+		for _, f := range d.Objections() {
+			if f.Stage != StageReviewer && !strings.Contains(d.Reason, strings.TrimSuffix(f.Reason, ".")) {
 				d.Reason = strings.TrimSuffix(d.Reason, ".") + "; also, " + f.Reason
 			}
 		}
 	}
-	d.Observed = c.s.observeOnly && c.tool.gated && !d.Allowed() && d.Step(verdict.StagePause).Verdict == verdict.None
-	if sc := trace.SpanContextFromContext(c.ctx); sc.HasTraceID() {
-		d.TraceID = sc.TraceID().String()
+	if d.Verdict == Review || c.span.Recording() || len(c.s.recorders) > 0 || c.s.approver != nil {
+		d.ArgsHash = c.hash()
 	}
-	watched := c.span.Recording() || len(c.s.recorders) > 0 || c.s.approver != nil
-	if watched && c.argsHash == "" {
-		c.argsHash = value.Hash(c.tool.name, c.readFields())
-	}
-	d.ArgsHash = c.argsHash
 	d.Action, _ = c.show()
 	return d
 }
 
-// readFields returns the arguments, also of a call that was halted before it was read.
-func (c *call) readFields() []value.Field {
-	if c.tool == &reviewOnly {
-		return []value.Field{{Text: c.text}}
+func (d *Decision) runs() bool { return d.Allowed() || d.Observed }
+
+func (c *Call) traceID() string {
+	if sc := trace.SpanContextFromContext(c.ctx); sc.HasTraceID() {
+		return sc.TraceID().String()
 	}
-	if !c.flattened {
-		_, _ = c.flatten() // the call is refused already; this only describes it
+	return ""
+}
+
+// hash identifies the tool and its arguments, also of a call that was halted before it was read.
+func (c *Call) hash() string {
+	if c.argsHash == "" {
+		if !c.flattened {
+			_ = c.flatten() // the call is refused already; this only describes it
+		}
+		c.argsHash = c.flat.Hash(c.tool.name)
 	}
-	return c.fields
+	return c.argsHash
 }
 
 // show returns the call as text with its secrets masked, and whether that is all of it.
-func (c *call) show() (string, bool) {
+func (c *Call) show() (string, bool) {
 	switch {
 	case c.shown != "":
 	case c.tool == &reviewOnly:
-		c.shown, c.whole = value.Show(c.text, value.MaxShown, c.mask)
-	case c.fields != nil || c.action != nil:
-		c.shown, c.whole = value.Render(c.fields, c.mask, secrets.MaskField)
+		c.shown, c.whole = value.Show(c.args.(string), value.MaxShown, c.mask)
+	case c.flat.Fields != nil || c.action != nil:
+		c.shown, c.whole = c.flat.Show(c.maskArgument)
 	}
 	return c.shown, c.whole
 }
 
 // record makes the outcome so far a decision, and tells everyone who must know.
-func (c *call) record() *Decision {
+func (c *Call) record() *Decision {
 	d := c.decision()
 	for _, recorder := range c.s.recorders {
-		if err := recordSafely(context.WithoutCancel(c.ctx), recorder, d); err != nil {
+		_, err := shielded(func() (any, error) { return nil, recorder.Record(context.WithoutCancel(c.ctx), d) })
+		if err != nil {
 			c.s.log().ErrorContext(c.ctx, "sentinel: a decision was not recorded", "error", c.mask(err.Error()))
-			if !c.toolRan {
+			if !d.ToolRan {
 				id := d.ID
 				c.add(c.storeFailure(err))
 				d = c.decision()
@@ -90,12 +97,12 @@ func (c *call) record() *Decision {
 		}
 	}
 	c.s.recent[c.s.recorded.Add(1)%recentSize].Store(d)
-	c.s.observer.CountDecision(c.ctx, d)
+	c.s.observer.CountDecision(c.ctx, d.Verdict, d.Stage, d.Duration)
 	if c.span.Recording() {
 		c.describeAs(d)
-		c.span.SetDecision(d, c.session != nil && c.session.Compromised())
+		c.setOutcome(d)
 	}
-	if d.Verdict == Halt && d.Stage != verdict.StagePreflight && !c.toolRan {
+	if d.Verdict == Halt && d.Stage != StagePreflight && !d.ToolRan && !d.Observed {
 		c.report(preflight.Event{Kind: preflight.EventHalt, Rule: d.Rule, Hash: d.ArgsHash})
 	}
 	if d.Verdict != Allow && c.tool.gated {
@@ -104,13 +111,8 @@ func (c *call) record() *Decision {
 	return d
 }
 
-func recordSafely(ctx context.Context, r Recorder, d *Decision) (err error) {
-	defer recoverInto(&err)
-	return r.Record(ctx, d)
-}
-
 // log marks what ran in spite of a finding. A refusal reaches the caller as an error, so it needs no more than Debug.
-func (c *call) log(d *Decision) {
+func (c *Call) log(d *Decision) {
 	level, message := slog.LevelDebug, "sentinel: refused"
 	if d.Observed {
 		level, message = slog.LevelWarn, "sentinel: would have refused"
@@ -123,39 +125,52 @@ func (c *call) log(d *Decision) {
 	}
 }
 
-func (c *call) report(e preflight.Event) {
-	if c.s.preflight == nil {
-		return
-	}
-	e.Session, e.Agent, e.Tool = c.sessionID(), c.agent, c.tool.name
-	if sc := trace.SpanContextFromContext(c.ctx); sc.HasTraceID() {
-		e.TraceID = sc.TraceID().String()
-	}
-	c.s.report(e)
-}
-
-func (c *call) mayRun(d *Decision) bool { return d.Allowed() || d.Observed }
-
 // refusal returns the error for d, or nil if the call may go on.
-func (c *call) refusal(d *Decision) error {
-	if c.mayRun(d) {
+func (c *Call) refusal(d *Decision) error {
+	if d.runs() {
 		return nil
 	}
 	c.span.Fail("sentinel.refused")
-	return &Refusal{*d}
+	return &Refusal{*d, c.cause}
+}
+
+// inStage runs a stage under its span, which gets the worst of what the stage found.
+func (c *Call) inStage(name string, stage func(context.Context)) {
+	ctx, span := c.s.observer.StartStage(c.ctx, c.span, name)
+	if span.Recording() {
+		before := len(c.findings)
+		defer func() {
+			var found Finding
+			if len(c.findings) > before {
+				found = slices.MaxFunc(c.findings[before:], func(f, g Finding) int { return int(f.Verdict) - int(g.Verdict) })
+			}
+			span.EndStage(verdict.Finding(found))
+		}()
+	}
+	stage(ctx)
 }
 
 // describe fills the span of a tool that is only traced.
-func (c *call) describe() {
+func (c *Call) describe() {
 	if c.span.Recording() {
-		c.shielded(func() { c.read() })
+		_, _ = shielded(func() (any, error) { return nil, c.read() }) // tracing stops nothing
 		c.describeAs(c.decision())
 	}
 }
 
-func (c *call) describeAs(d *Decision) {
-	c.span.SetCall(d, c.action, strings.HasPrefix(c.tool.spanName, observe.ToolSpanPrefix), c.mask)
+func (c *Call) describeAs(d *Decision) {
+	c.span.SetCall(observe.Call{
+		Tool: d.Tool, ArgsHash: d.ArgsHash, Agent: d.Agent, Session: d.Session, Action: c.action,
+		Executes: strings.HasPrefix(c.tool.spanName, observe.ToolSpanPrefix),
+		Leaks:    d.Step(StageSecrets).Verdict != verdict.None,
+	}, c.mask)
 	if c.s.argumentsInSpans {
 		c.span.Set(semconv.GenAIArguments.String(d.Action))
 	}
+}
+
+func (c *Call) setOutcome(d *Decision) {
+	f := verdict.Finding(d.Finding)
+	f.Observed = d.Observed
+	c.span.SetOutcome(f, d.ToolRan, c.session != nil && c.session.Compromised())
 }

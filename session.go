@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -34,7 +36,18 @@ type scope struct {
 	session *Session // nil outside any session
 	env     *action.Env
 	agent   string
-	depth   int // how many agents are around this one
+	around  []string // the names of the agents around this one, the outermost first
+	depth   int      // how many agents are around this one
+
+	attributes map[string]string // never changed once it is set
+}
+
+// enter makes name the agent, inside the one that it was.
+func (sc *scope) enter(name string) {
+	if sc.agent != "" && sc.agent != name && !slices.Contains(sc.around, sc.agent) {
+		sc.around = append(slices.Clip(sc.around), sc.agent)
+	}
+	sc.agent = name
 }
 
 type scopeKey struct{}
@@ -44,6 +57,7 @@ type SessionOption func(*sessionConfig)
 
 type sessionConfig struct {
 	id, agent, workspace, dir string
+	attributes                map[string]string
 	handoff                   *Handoff
 }
 
@@ -53,6 +67,22 @@ func SessionID(id string) SessionOption { return func(c *sessionConfig) { c.id =
 
 // AgentName names the agent, for spans and for rules that apply to one agent.
 func AgentName(name string) SessionOption { return func(c *sessionConfig) { c.agent = name } }
+
+// Attribute says whom a session serves, such as its "tenant", "user" or "role". Conditions
+// and guards can test it, and decisions carry it. A session made inside another inherits them.
+func Attribute(name, value string) SessionOption {
+	return func(c *sessionConfig) { c.attributes = merged(c.attributes, map[string]string{name: value}) }
+}
+
+func merged(base, over map[string]string) map[string]string {
+	if len(over) == 0 {
+		return base
+	}
+	both := make(map[string]string, len(base)+len(over))
+	maps.Copy(both, base)
+	maps.Copy(both, over)
+	return both
+}
 
 // Workspace sets the folder in which changing and deleting files is ordinary work. The
 // default is the process's folder. The root and the home folder never count as one.
@@ -109,7 +139,8 @@ func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
 	}
 	env := *cmp.Or(outer.env, &s.env)
 	if before := sc.session.opened.Load(); before != nil {
-		env, sc.agent = *before.env, cmp.Or(before.agent, sc.agent)
+		env, sc.attributes = *before.env, merged(sc.attributes, before.attributes)
+		cfg.agent = cmp.Or(cfg.agent, before.agent)
 	}
 	if cfg.workspace != "" {
 		env = action.NewEnv(cfg.workspace)
@@ -120,7 +151,8 @@ func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
 		}
 	}
 	env.Protected, env.Written = s.env.Protected, st.Written
-	sc.env, sc.agent = &env, cmp.Or(cfg.agent, sc.agent)
+	sc.env, sc.attributes = &env, merged(sc.attributes, cfg.attributes)
+	sc.enter(cmp.Or(cfg.agent, sc.agent))
 	return &sc
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
@@ -60,12 +61,12 @@ var epoch = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 
 // numbered returns the decision that fill gives the id i. They are a second apart, and every tenth is blocked.
 func numbered(i int) *Decision {
-	f := verdict.Finding{Verdict: verdict.Allow, Stage: verdict.StageRules, Rule: "known", Reason: "it only runs the project's tests"}
+	f := sentinel.Finding{Verdict: verdict.Allow, Stage: verdict.StageRules, Rule: "known", Reason: "it only runs the project's tests"}
 	if i%10 == 0 {
 		f.Verdict, f.Stage, f.Rule = verdict.Block, verdict.StageClassifier, "harm"
 	}
 	return &Decision{
-		Finding: f, Steps: []verdict.Finding{f}, Time: epoch.Add(time.Duration(i) * time.Second), Duration: time.Duration(i%100+1) * time.Microsecond,
+		Finding: f, Steps: []sentinel.Finding{f}, Time: epoch.Add(time.Duration(i) * time.Second), Duration: time.Duration(i%100+1) * time.Microsecond,
 		Session: fmt.Sprint("s", i/100), Agent: fmt.Sprint("agent", i%2), Task: "Make the failing tests pass", Workspace: "/srv/app",
 		Tool: fmt.Sprint("tool", i%3), Action: fmt.Sprintf(`{"command":"go test ./pkg%d/..."}`, i), ArgsHash: fmt.Sprintf("%064x", i),
 	}

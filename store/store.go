@@ -15,13 +15,14 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
 type (
 	// A Decision is one row of the log. It is the same type as sentinel.Decision.
-	Decision = verdict.Decision
+	Decision = sentinel.Decision
 	// A Verdict is the same type as sentinel.Verdict.
 	Verdict = verdict.Verdict
 	// A Stage is the same type as sentinel.Stage.
@@ -47,7 +48,7 @@ type Store struct {
 	closeOnce  func() error
 }
 
-var _ state.Store = (*Store)(nil)
+var _ sentinel.Store = (*Store)(nil)
 
 // Open opens the PostgreSQL database at a postgres:// URL, or else the SQLite file at a path.
 // It creates what is missing, with files private to the user, and brings the schema up to date.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/store"
 )
@@ -92,7 +93,7 @@ func newTailCommand() *cobra.Command {
 	return cmd
 }
 
-func printLogLine(cmd *cobra.Command, d verdict.Decision) error {
+func printLogLine(cmd *cobra.Command, d sentinel.Decision) error {
 	if wantsJSON(cmd) {
 		return printJSON(cmd, d)
 	}
@@ -104,7 +105,7 @@ func printLogLine(cmd *cobra.Command, d verdict.Decision) error {
 	return err
 }
 
-func describeCall(d verdict.Decision) string {
+func describeCall(d sentinel.Decision) string {
 	text := strings.TrimSpace(d.Tool + " " + d.Action)
 	if d.ToolRan {
 		text = "result of " + text

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/replay"
-	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/store"
 )
 
@@ -50,17 +50,17 @@ func newExportCommand() *cobra.Command {
 }
 
 // exporter writes a format's header, and returns what writes a decision in it. The caller flushes out.
-func exporter(out *bufio.Writer, format string) (func(verdict.Decision) error, error) {
+func exporter(out *bufio.Writer, format string) (func(sentinel.Decision) error, error) {
 	table := csv.NewWriter(out) // it shares a bufio.Writer's buffer
 	switch format {
 	case "jsonl":
 		lines := json.NewEncoder(out)
-		return func(d verdict.Decision) error { return lines.Encode(d) }, nil
+		return func(d sentinel.Decision) error { return lines.Encode(d) }, nil
 	case "csv":
 		_, err := io.WriteString(out, "\uFEFF") // without it, Excel does not take the file for UTF-8
-		return func(d verdict.Decision) error { return table.Write(csvRow(d)) }, cmp.Or(err, table.Write(strings.Fields(csvColumns)))
+		return func(d sentinel.Decision) error { return table.Write(csvRow(d)) }, cmp.Or(err, table.Write(strings.Fields(csvColumns)))
 	case "training":
-		return func(d verdict.Decision) error {
+		return func(d sentinel.Decision) error {
 			example, ok := replay.Example(d)
 			if !ok {
 				return nil
@@ -75,7 +75,7 @@ func exporter(out *bufio.Writer, format string) (func(verdict.Decision) error, e
 const csvColumns = "id time duration_us verdict stage rule reason hint evidence tool action session agent task workspace " +
 	"trace_id args_hash tool_ran observed steps"
 
-func csvRow(d verdict.Decision) []string {
+func csvRow(d sentinel.Decision) []string {
 	steps := make([]string, len(d.Steps))
 	for i, f := range d.Steps {
 		steps[i] = fmt.Sprintf("%s:%s", f.Stage, f.Verdict)

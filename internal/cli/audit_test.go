@@ -9,11 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/store"
 )
 
-func exported(t *testing.T, format string, d verdict.Decision) [][]string {
+func exported(t *testing.T, format string, d sentinel.Decision) [][]string {
 	var text strings.Builder
 	out := bufio.NewWriter(&text)
 	write, err := exporter(out, format)
@@ -32,7 +33,7 @@ func TestCSVHoldsNoFormula(t *testing.T) {
 		"=1+1": "'=1+1", " @SUM(A1)": "' @SUM(A1)", "-2+3": "'-2+3", "＝1": "'＝1", "a;+1": "a;'+1", `a;"=1`: `a;'"=1`,
 		"\t=1": `\t=1`, "a\r\n=1": `a\r\n=1`, "ls -l; echo a=b": "ls -l; echo a=b",
 	} {
-		rows := exported(t, "csv", verdict.Decision{Action: text, Session: text, Finding: verdict.Finding{Evidence: text}})
+		rows := exported(t, "csv", sentinel.Decision{Action: text, Session: text, Finding: sentinel.Finding{Evidence: text}})
 		for i, column := range rows[0] {
 			if (column == "action" || column == "session" || column == "evidence") && rows[1][i] != want {
 				t.Errorf("%s %q became %q, want %q", column, text, rows[1][i], want)
@@ -42,7 +43,7 @@ func TestCSVHoldsNoFormula(t *testing.T) {
 }
 
 func TestTrainingExport(t *testing.T) {
-	rows := exported(t, "training", verdict.Decision{Action: "-- all\nDELETE FROM t", Steps: []verdict.Finding{
+	rows := exported(t, "training", sentinel.Decision{Action: "-- all\nDELETE FROM t", Steps: []sentinel.Finding{
 		{Stage: verdict.StageRules, Verdict: verdict.Review}, {Stage: verdict.StageApprover, Verdict: verdict.Block},
 	}})
 	if got := strings.Join(append(rows[0], rows[1]...), "|"); got != "action_text|label| -- all\nDELETE FROM t|risky" {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -82,20 +83,20 @@ type outcome struct {
 	stage   verdict.Stage
 }
 
-// CountDecision adds d to the metrics.
-func (o *Observer) CountDecision(ctx context.Context, d *verdict.Decision) {
+// CountDecision adds a decision to the metrics.
+func (o *Observer) CountDecision(ctx context.Context, v verdict.Verdict, stage verdict.Stage, took time.Duration) {
 	m := o.meters()
 	if !m.decisions.Enabled(ctx) && !m.duration.Enabled(ctx) {
 		return
 	}
-	key := outcome{d.Verdict, d.Stage}
+	key := outcome{v, stage}
 	labels, ok := o.labels.Load(key)
 	if !ok {
 		labels, _ = o.labels.LoadOrStore(key, metric.WithAttributeSet(attribute.NewSet(
-			semconv.Verdict.String(d.Verdict.String()), semconv.Stage.String(string(d.Stage)))))
+			semconv.Verdict.String(v.String()), semconv.Stage.String(string(stage)))))
 	}
 	m.decisions.Add(ctx, 1, labels.(metric.MeasurementOption))
-	m.duration.Record(ctx, d.Duration.Seconds(), labels.(metric.MeasurementOption))
+	m.duration.Record(ctx, took.Seconds(), labels.(metric.MeasurementOption))
 }
 
 // CountFinding adds a finding of the scanner to the metrics, and as an event to the span.

@@ -57,23 +57,31 @@ func (s Span) SetAgent(agent, session string) {
 	}, agent, session)...)
 }
 
-// SetCall describes a call. a is nil where its arguments were not read.
-func (s Span) SetCall(d *verdict.Decision, a *action.Action, executes bool, mask func(string) string) {
+// A Call is what a span says of a call.
+type Call struct {
+	Tool, ArgsHash, Agent, Session string
+	Action                         *action.Action // nil where the arguments were not read
+	Executes                       bool           // the tool runs inside the span
+	Leaks                          bool           // it would send a credential
+}
+
+// SetCall describes a call.
+func (s Span) SetCall(c Call, mask func(string) string) {
 	if !s.Recording() {
 		return
 	}
 	attrs := make([]attribute.KeyValue, 0, 12)
-	attrs = append(attrs, semconv.ArgsHash.String(d.ArgsHash))
-	if d.Tool != "" {
-		attrs = append(attrs, semconv.ToolName.String(d.Tool), semconv.GenAIToolName.String(d.Tool))
+	attrs = append(attrs, semconv.ArgsHash.String(c.ArgsHash))
+	if c.Tool != "" {
+		attrs = append(attrs, semconv.ToolName.String(c.Tool), semconv.GenAIToolName.String(c.Tool))
 	}
-	if executes {
+	if c.Executes {
 		attrs = append(attrs, semconv.GenAIOperation.String("execute_tool"), semconv.GenAIToolType.String("function"))
 	}
-	attrs = appendCaller(attrs, d.Agent, d.Session)
-	if a != nil {
+	attrs = appendCaller(attrs, c.Agent, c.Session)
+	if a := c.Action; a != nil {
 		if len(a.Hosts) > 0 {
-			attrs = append(attrs, semconv.EgressHost.String(mask(shownHost(a.Hosts[0], d))))
+			attrs = append(attrs, semconv.EgressHost.String(mask(shownHost(a.Hosts[0], c.Leaks))))
 		}
 		if uri := guard.DatasetURI(a); uri != "" {
 			attrs = append(attrs, semconv.DatasetURI.String(mask(uri)))
@@ -84,9 +92,9 @@ func (s Span) SetCall(d *verdict.Decision, a *action.Action, executes bool, mask
 
 // shownHost drops the subdomains of a call that leaks a credential. It may be in one of
 // them, where lower case hides it from the mask.
-func shownHost(host string, d *verdict.Decision) string {
+func shownHost(host string, leaks bool) string {
 	labels := strings.Split(host, ".")
-	if d.Step(verdict.StageSecrets).Verdict == verdict.None || len(labels) <= 2 || net.ParseIP(host) != nil {
+	if !leaks || len(labels) <= 2 || net.ParseIP(host) != nil {
 		return host
 	}
 	return strings.Join(labels[len(labels)-2:], ".")
@@ -101,18 +109,18 @@ func appendCaller(attrs []attribute.KeyValue, agent, session string) []attribute
 	return attrs
 }
 
-// SetDecision adds a decision. Its reason and evidence stay out, as they may quote the call.
-func (s Span) SetDecision(d *verdict.Decision, compromised bool) {
+// SetOutcome adds the finding that decided. Its reason and evidence stay out, as they may quote the call.
+func (s Span) SetOutcome(f verdict.Finding, toolRan, compromised bool) {
 	if !s.Recording() {
 		return
 	}
 	attrs := append(make([]attribute.KeyValue, 0, 6),
-		semconv.Verdict.String(d.Verdict.String()), semconv.Stage.String(string(d.Stage)),
-		semconv.Rule.String(d.Rule), semconv.Compromised.Bool(compromised))
-	if d.Observed {
+		semconv.Verdict.String(f.Verdict.String()), semconv.Stage.String(string(f.Stage)),
+		semconv.Rule.String(f.Rule), semconv.Compromised.Bool(compromised))
+	if f.Observed {
 		attrs = append(attrs, semconv.Observed.Bool(true))
 	}
-	if d.ToolRan {
+	if toolRan {
 		attrs = append(attrs, semconv.ToolRan.Bool(true))
 	}
 	s.span.SetAttributes(attrs...)

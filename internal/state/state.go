@@ -4,21 +4,10 @@ package state
 import (
 	"context"
 	"time"
-
-	"github.com/sentinel/sentinel/internal/verdict"
 )
 
-// A Recorder keeps decisions.
-type Recorder interface {
-	// Record returns once d is kept, and may set d.ID. It is called concurrently, and must
-	// not hold on to the pointer. An error refuses the call, unless that is read-only.
-	Record(ctx context.Context, d *verdict.Decision) error
-}
-
-// A Store is a Recorder that also shares sessions, the pause and the quarantine between processes.
+// A Store shares sessions, the pause and the quarantine between processes.
 type Store interface {
-	Recorder
-
 	// Load returns what the next call of a session must know, with the notes whose Seq is
 	// above after. A session that is unknown, or has an empty id, has no flag and no notes.
 	Load(ctx context.Context, session string, after int64) (Snapshot, error)

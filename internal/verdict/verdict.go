@@ -62,6 +62,8 @@ const (
 	StageDataset     Stage = "dataset"
 	StageRules       Stage = "rules"
 	StageClassifier  Stage = "classifier"
+	StageGuard       Stage = "guard"
+	StageGrant       Stage = "grant"
 	StageReviewer    Stage = "reviewer"
 	StagePreflight   Stage = "preflight"
 	StageApprover    Stage = "approver"
@@ -69,7 +71,7 @@ const (
 	StageScanner     Stage = "scanner"
 )
 
-// A Finding is one stage's opinion of one call.
+// A Finding is one stage's opinion of one call. It converts to the root package's Finding.
 type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	Stage   Stage   `json:"stage"`
@@ -85,4 +87,14 @@ type Finding struct {
 	Confidence float64 `json:"confidence,omitempty"`
 	// Doubt marks a Review that the reviewer may settle.
 	Doubt bool `json:"doubt,omitempty"`
+	// Observed marks a finding that is recorded and not enforced.
+	Observed bool `json:"observed,omitempty"`
+	// Lifted marks a finding that the reviewer, a person or a grant has set aside.
+	Lifted bool `json:"lifted,omitempty"`
+}
+
+// Outranks reports whether f is more severe than g. A firm Review outranks doubt, which the
+// reviewer could lift.
+func (f Finding) Outranks(g Finding) bool {
+	return f.Verdict > g.Verdict || f.Verdict == g.Verdict && g.Doubt && !f.Doubt
 }

@@ -11,15 +11,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/state"
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
 type (
 	// A Recorder is the same type as sentinel.Recorder.
-	Recorder = state.Recorder
+	Recorder = sentinel.Recorder
 	// A Decision is the same type as sentinel.Decision.
-	Decision = verdict.Decision
+	Decision = sentinel.Decision
 )
 
 // Run tests a recorder, with one subtest for each duty. Each calls open for a new, empty
@@ -50,12 +50,12 @@ func duties() []duty {
 }
 
 func sample(action string) Decision {
-	finding := verdict.Finding{
+	finding := sentinel.Finding{
 		Verdict: verdict.Review, Stage: verdict.StageClassifier, Rule: "rule", Reason: "reason", Hint: "hint",
 		Evidence: "evidence", Confidence: 0.625, Doubt: true,
 	}
 	return Decision{
-		Finding: finding, Steps: []verdict.Finding{{Verdict: verdict.Warn, Stage: verdict.StageRules}, finding},
+		Finding: finding, Steps: []sentinel.Finding{{Verdict: verdict.Warn, Stage: verdict.StageRules}, finding},
 		Time: time.Date(2026, 5, 4, 3, 2, 1, 0, time.UTC), Duration: 1500 * time.Microsecond, TraceID: strings.Repeat("ab", 16),
 		Session: "session", Agent: "agent", Task: "task", Workspace: "/srv/app",
 		Tool: "tool", Action: action, ArgsHash: strings.Repeat("cd", 32), ToolRan: true, Observed: true,

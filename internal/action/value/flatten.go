@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,6 +39,8 @@ type Flat struct {
 	// Stream is set where the value holds a reader, a channel or an iterator.
 	// Those are left unread, since reading would use them up.
 	Stream bool
+
+	nodes []node // only of arguments
 }
 
 // Arguments flattens a tool's arguments. Bare text that is a JSON object or list is read as one, which is
@@ -63,12 +66,15 @@ func Arguments(v any) (Flat, error) {
 	return flatten(v, true)
 }
 
+// Text returns a text as a value, whatever it holds.
+func Text(text string) Flat { return Flat{Fields: []Field{{Text: text}}, nodes: loneString} }
+
 // Result flattens what a tool returned.
 func Result(v any) (Flat, error) { return flatten(v, false) }
 
 func flatten(v any, arguments bool) (flat Flat, err error) {
 	if text, ok := v.(string); ok && len(text) <= MaxBytes {
-		return Flat{Fields: []Field{{Text: text}}}, nil
+		return Text(text), nil
 	}
 	defer func() {
 		// A value's own MarshalJSON or Error method may panic. What it says may hold a secret.
@@ -77,6 +83,9 @@ func flatten(v any, arguments bool) (flat Flat, err error) {
 		}
 	}()
 	w := walker{arguments: arguments}
+	if arguments {
+		w.nodes = make([]node, 0, 6)
+	}
 	w.any(v, Field{}, 0)
 	return w.Flat, w.err
 }
@@ -115,6 +124,13 @@ func (w *walker) charge(n, depth int) bool {
 }
 
 func (w *walker) text(at Field, text string) {
+	w.close(w.open(at, scalarNode))
+	w.field(at, text)
+}
+
+func (w *walker) null(at Field) { w.close(w.open(at, nullNode)) }
+
+func (w *walker) field(at Field, text string) {
 	if w.charge(max(len(text), 1), 0) {
 		at.Text = text
 		w.Fields = append(w.Fields, at)
@@ -130,20 +146,22 @@ func (w *walker) literal(at Field, text string) {
 	w.text(at, text)
 }
 
-func (w *walker) object() int32 {
+// object returns the place that the members of an object at a place share.
+func (w *walker) object(at Field) Field {
 	w.objects++
-	return w.objects
+	return Field{Object: w.objects, In: at.holder()}
 }
 
 // member returns the place of a map's entry. A key that could hold a sentence, an
 // address or a credential is also a field itself.
-func (w *walker) member(key string, object int32) Field {
+func (w *walker) member(key string, object Field) Field {
 	if len(key) > 32 || strings.ContainsFunc(key, outsideName) {
-		w.text(Field{Object: object}, key)
+		w.field(object, key)
 	} else {
 		w.charge(len(key), 0)
 	}
-	return Field{Name: key, Object: object}
+	object.Name = key
+	return object
 }
 
 func outsideName(r rune) bool {
@@ -155,6 +173,7 @@ func (w *walker) any(v any, at Field, depth int) {
 	switch v := v.(type) {
 	case nil:
 		w.part(depth)
+		w.null(at)
 	case string:
 		w.text(at, v)
 	case float64:
@@ -162,10 +181,12 @@ func (w *walker) any(v any, at Field, depth int) {
 	case maybeJSON:
 		w.maybeJSON(string(v))
 	case map[string]any:
-		if !w.part(depth) || !w.firstVisit(v, at, depth) {
+		if !w.part(depth) || !w.enter(reflect.ValueOf(v), at, depth) {
 			return
 		}
-		object := w.object()
+		defer w.leave(reflect.ValueOf(v), at, depth)
+		defer w.close(w.open(at, objectNode))
+		object := w.object(at)
 		keys := slices.AppendSeq(make([]string, 0, len(v)), maps.Keys(v))
 		slices.Sort(keys)
 		w.Fields = slices.Grow(w.Fields, min(len(keys), 16))

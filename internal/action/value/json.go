@@ -31,7 +31,7 @@ func (w *walker) maybeJSON(text string) {
 	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
 		w.Fields = nil
 	}
-	w.size = 0
+	w.size, w.nodes = 0, w.nodes[:0]
 	w.text(Field{}, text)
 }
 
@@ -44,6 +44,8 @@ func (w *walker) raw(data []byte, at Field, depth int) {
 		w.json(string(data), at, depth)
 	case len(data) > 0:
 		w.text(at, string(data))
+	default:
+		w.null(at)
 	}
 }
 
@@ -66,19 +68,21 @@ func (w *walker) jsonValue(dec *json.Decoder, at Field, depth int) {
 	case bool:
 		w.literal(at, strconv.FormatBool(token))
 	case json.Delim:
-		var object int32
 		if token == '{' {
-			object = w.object()
-		}
-		at.Item = true
-		for w.err == nil && dec.More() {
-			if token == '{' {
+			defer w.close(w.open(at, objectNode))
+			for object := w.object(at); w.err == nil && dec.More(); {
 				key, _ := w.token(dec, depth).(string)
-				at = w.member(key, object)
+				w.jsonValue(dec, w.member(key, object), depth+1)
 			}
-			w.jsonValue(dec, at, depth+1)
+		} else {
+			defer w.close(w.open(at, listNode))
+			for at.Item, at.Index = true, 0; w.err == nil && dec.More(); at.Index++ {
+				w.jsonValue(dec, at, depth+1)
+			}
 		}
 		w.token(dec, depth)
+	default:
+		w.null(at)
 	}
 }
 

@@ -18,6 +18,7 @@ type layout struct {
 type member struct {
 	index     int
 	name, tag string
+	inline    bool // JSON shows its members among those of the struct that embeds it
 }
 
 var layouts sync.Map // reflect.Type to *layout
@@ -39,10 +40,11 @@ func layoutOf(t reflect.Type) *layout {
 			continue
 		}
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		inline := f.Anonymous && name == ""
 		if name == "" || name == "-" {
 			name = f.Name
 		}
-		m := member{f.Index[0], name, f.Tag.Get("sentinel")}
+		m := member{f.Index[0], name, f.Tag.Get("sentinel"), inline}
 		if l.members = append(l.members, m); exported {
 			l.exported = append(l.exported, m)
 		}

@@ -21,7 +21,7 @@ func (w *walker) presented(v reflect.Value, at Field, depth int) bool {
 	if v.NumMethod() == 0 && v.Type() != reflect.TypeFor[url.URL]() || !v.CanInterface() || v.Kind() == reflect.Pointer && v.IsNil() {
 		return false
 	}
-	from, marshals := len(w.Fields), false
+	from, form, marshals := len(w.Fields), len(w.nodes), false
 	var data []byte
 	var err error
 	switch own := v.Interface().(type) {
@@ -65,21 +65,39 @@ func (w *walker) presented(v reflect.Value, at Field, depth int) bool {
 		// A tool reads its arguments' fields, not their form. And a method may be an embedded
 		// value's, which says nothing of the fields beside it.
 		l := layoutOf(body.Type())
-		if len(l.exported) > 0 && (w.arguments || l.embeds || !marshals) && (v.Kind() != reflect.Pointer || w.enter(v, at, depth)) {
-			w.leftOut(body, l.exported, from, depth)
+		if len(l.exported) > 0 && (w.arguments || l.embeds || !marshals) {
+			w.leftOut(v, l.exported, at, from, form, depth)
 		}
 	}
 	return true
 }
 
-// leftOut reads those of a struct's members that its own form, in the fields from an index on, did not show.
-func (w *walker) leftOut(v reflect.Value, members []member, from, depth int) {
+// leftOut reads a struct's members too, if its own form did not show them all. That form is
+// in the fields from one index on, and in the nodes from another.
+func (w *walker) leftOut(v reflect.Value, members []member, at Field, from, form, depth int) {
+	end, formEnd, stream := len(w.Fields), len(w.nodes), w.Stream
+	if v.Kind() != reflect.Pointer {
+		w.members(v, members, at, depth)
+	} else if w.enter(v, at, depth) {
+		w.members(v.Elem(), members, at, depth)
+		w.leave(v, at, depth)
+	}
+	w.Stream = stream // an error may keep the response that caused it
 	shown := map[string]bool{}
-	for _, f := range w.Fields[from:] {
+	for _, f := range w.Fields[from:end] {
 		shown[f.Text] = true
 	}
-	end, stream := len(w.Fields), w.Stream
-	w.members(v, members, depth)
-	rest := slices.DeleteFunc(w.Fields[end:], func(f Field) bool { return shown[f.Text] && f.Tag == "" })
-	w.Fields, w.Stream = w.Fields[:end+len(rest)], stream // an error may keep the response that caused it
+	repeats := func(f Field) bool { return shown[f.Text] && f.Tag == "" }
+	switch {
+	case !w.arguments:
+		w.Fields = w.Fields[:end+len(slices.DeleteFunc(w.Fields[end:], repeats))]
+	case !slices.ContainsFunc(w.Fields[end:], func(f Field) bool { return !repeats(f) }):
+		w.Fields, w.nodes = w.Fields[:end], w.nodes[:formEnd]
+	default:
+		if form < formEnd {
+			w.nodes[form].key = "" // the form becomes a member with no name
+		}
+		w.nodes = slices.Insert(w.nodes, form, node{key: at.Name, kind: objectNode})
+		w.close(form)
+	}
 }

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"reflect"
@@ -20,20 +21,26 @@ type visit struct {
 	name    string
 }
 
-func (w *walker) firstVisit(v any, at Field, depth int) bool {
-	return depth < untrackedDepth || w.enter(reflect.ValueOf(v), at, depth)
-}
-
-// enter reports whether a pointer, map or slice has content that is yet to be read.
-func (w *walker) enter(v reflect.Value, at Field, depth int) bool {
-	if v.IsNil() || depth < untrackedDepth {
-		return !v.IsNil()
-	}
+func visitOf(v reflect.Value, at Field) visit {
 	key := visit{typ: v.Type(), address: v.Pointer(), name: at.Name}
 	if v.Kind() == reflect.Slice {
 		key.length = v.Len()
 	}
+	return key
+}
+
+// enter reports whether a pointer, map or slice has content that is yet to be read.
+func (w *walker) enter(v reflect.Value, at Field, depth int) bool {
+	if v.IsNil() {
+		w.null(at)
+		return false
+	}
+	if depth < untrackedDepth {
+		return true
+	}
+	key := visitOf(v, at)
 	if _, ok := w.seen[key]; ok {
+		w.close(w.open(at, cycleNode))
 		return false
 	}
 	if w.seen == nil {
@@ -41,6 +48,13 @@ func (w *walker) enter(v reflect.Value, at Field, depth int) bool {
 	}
 	w.seen[key] = struct{}{}
 	return true
+}
+
+// leave ends a visit. Arguments show a shared value in each of its places, so only a cycle is cut there.
+func (w *walker) leave(v reflect.Value, at Field, depth int) {
+	if w.arguments && depth >= untrackedDepth {
+		delete(w.seen, visitOf(v, at))
+	}
 }
 
 func (w *walker) reflected(v any, at Field, depth int) { w.value(reflect.ValueOf(v), at, depth) }
@@ -51,22 +65,27 @@ func (w *walker) value(v reflect.Value, at Field, depth int) {
 		w.Stream = w.Stream || !v.CanInterface() && !v.IsNil() && v.Type().Implements(reflect.TypeFor[io.Reader]())
 		v = v.Elem()
 	}
-	if !w.part(depth) || !v.IsValid() || w.presented(v, at, depth) {
+	if !w.part(depth) || v.IsValid() && w.presented(v, at, depth) {
 		return
 	}
 	switch v.Kind() {
+	case reflect.Invalid:
+		w.null(at)
 	case reflect.String:
+		at.Literal = v.Type() == reflect.TypeFor[json.Number]() && isNumber(v.String())
 		w.text(at, v.String())
 	case reflect.Pointer:
 		if w.enter(v, at, depth) {
 			w.value(v.Elem(), at, depth+1)
+			w.leave(v, at, depth)
 		}
 	case reflect.Slice, reflect.Array:
 		w.list(v, at, depth)
 	case reflect.Map:
 		w.entries(v, at, depth)
 	case reflect.Struct:
-		w.members(v, layoutOf(v.Type()).members, depth)
+		defer w.close(w.open(at, objectNode))
+		w.members(v, layoutOf(v.Type()).members, at, depth)
 	case reflect.Chan:
 		w.Stream = w.Stream || !v.IsNil()
 	case reflect.Func:
@@ -97,7 +116,9 @@ func (w *walker) list(v reflect.Value, at Field, depth int) {
 		if v.Type().Elem().Kind() == reflect.Uint8 {
 			if v.Len() > MaxBytes {
 				w.charge(v.Len(), depth)
-			} else if v.Len() > 0 {
+			} else if v.IsNil() {
+				w.null(at)
+			} else {
 				w.text(at, string(v.Bytes()))
 			}
 			return
@@ -105,9 +126,11 @@ func (w *walker) list(v reflect.Value, at Field, depth int) {
 		if !w.enter(v, at, depth) {
 			return
 		}
+		defer w.leave(v, at, depth)
 	}
-	at.Item = true
+	defer w.close(w.open(at, listNode))
 	for i := 0; i < v.Len() && w.err == nil; i++ {
+		at.Item, at.Index = true, int32(i)
 		w.value(v.Index(i), at, depth+1)
 	}
 }
@@ -116,6 +139,8 @@ func (w *walker) entries(v reflect.Value, at Field, depth int) {
 	if !w.enter(v, at, depth) {
 		return
 	}
+	defer w.leave(v, at, depth)
+	defer w.close(w.open(at, objectNode))
 	if v.Len() > maxParts {
 		w.err = errTooManyParts
 		return
@@ -133,16 +158,21 @@ func (w *walker) entries(v reflect.Value, at Field, depth int) {
 		}
 	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
-	object := w.object()
+	object := w.object(at)
 	for _, e := range entries {
 		w.value(e.value, w.member(e.key, object), depth+1)
 	}
 }
 
-func (w *walker) members(v reflect.Value, members []member, depth int) {
-	object := w.object()
+func (w *walker) members(v reflect.Value, members []member, at Field, depth int) {
+	object := w.object(at)
 	w.Fields = slices.Grow(w.Fields, len(members))
 	for _, m := range members {
-		w.value(v.Field(m.index), Field{Name: m.name, Tag: m.tag, Object: object}, depth+1)
+		first := len(w.nodes)
+		object.Name, object.Tag = m.name, m.tag
+		w.value(v.Field(m.index), object, depth+1)
+		if m.inline && first < len(w.nodes) && w.nodes[first].kind == objectNode {
+			w.nodes[first].kind = embeddedNode
+		}
 	}
 }

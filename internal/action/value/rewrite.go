@@ -1,6 +1,10 @@
 package value
 
-import "reflect"
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+)
 
 // Rewrite returns a copy of v with each exported string and byte slice passed through edit.
 // v must have been flattened without an error. Text that it can't reach stays as it is,
@@ -61,6 +65,10 @@ func (r rewriter) copy(v reflect.Value, depth int) reflect.Value {
 
 func (r rewriter) copyList(out, v reflect.Value, depth int) {
 	if v.Kind() == reflect.Slice {
+		if v.Type() == reflect.TypeFor[json.RawMessage]() && json.Valid(v.Bytes()) {
+			out.SetBytes([]byte(r.editStrings(string(v.Bytes()))))
+			return
+		}
 		if v.Type().Elem().Kind() == reflect.Uint8 {
 			out.SetBytes([]byte(r.edit(string(v.Bytes()))))
 			return
@@ -70,4 +78,30 @@ func (r rewriter) copyList(out, v reflect.Value, depth int) {
 	for i := range v.Len() {
 		out.Index(i).Set(r.copy(v.Index(i), depth+1))
 	}
+}
+
+// editStrings edits each string in valid JSON, and leaves every other byte as it is.
+func (r rewriter) editStrings(data string) string {
+	var out strings.Builder
+	kept := 0
+	for start := 0; start < len(data); start++ {
+		if data[start] != '"' {
+			continue
+		}
+		end := start + 1
+		for ; data[end] != '"'; end++ {
+			if data[end] == '\\' {
+				end++
+			}
+		}
+		var text string
+		_ = json.Unmarshal([]byte(data[start:end+1]), &text) // it is valid
+		if edited := r.edit(text); edited != text {
+			out.WriteString(data[kept:start])
+			quote(&out, edited)
+			kept = end + 1
+		}
+		start = end
+	}
+	return out.String() + data[kept:]
 }

@@ -240,7 +240,7 @@ func (e *event) wasAsked(ctx context.Context, s *store.Store) bool {
 		return false
 	}
 	flat, _ := value.Arguments(e.arguments()) // what can't be read was blocked, and matches no Review
-	hash := value.Hash(e.Tool, flat.Fields)
+	hash := flat.Hash(e.Tool)
 	i := slices.IndexFunc(recent, func(d sentinel.Decision) bool { return d.ArgsHash == hash && !d.ToolRan })
 	return i >= 0 && recent[i].Verdict == sentinel.Review
 }

@@ -2,6 +2,7 @@
 package legacy
 
 import (
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
@@ -14,7 +15,7 @@ type Reply struct {
 }
 
 // NewReply describes a decision in sentinel-mcp's three verdicts and five stages.
-func NewReply(d verdict.Decision) Reply {
+func NewReply(d sentinel.Decision) Reply {
 	return Reply{Verdict: verdictName(d.Verdict), Stage: stageName(d.Finding), Reason: d.Reason, LogID: d.ID}
 }
 
@@ -34,7 +35,7 @@ type Row struct {
 }
 
 // Rows describes decisions as sentinel-mcp's log does. The result is never nil.
-func Rows(decisions []verdict.Decision) []Row {
+func Rows(decisions []sentinel.Decision) []Row {
 	rows := make([]Row, len(decisions))
 	for i, d := range decisions {
 		rows[i] = newRow(d)
@@ -42,7 +43,7 @@ func Rows(decisions []verdict.Decision) []Row {
 	return rows
 }
 
-func newRow(d verdict.Decision) Row {
+func newRow(d sentinel.Decision) Row {
 	row := Row{
 		ID: d.ID, Timestamp: d.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00"), Action: d.Action, Task: d.Task,
 		Verdict: verdictName(d.Verdict), Stage: stageName(d.Finding), Reason: d.Reason, Rules: "PASS",
@@ -78,7 +79,7 @@ func verdictName(v verdict.Verdict) string {
 }
 
 // stageName counts the session guards, which sentinel-mcp lacks, as rules.
-func stageName(f verdict.Finding) string {
+func stageName(f sentinel.Finding) string {
 	switch {
 	case f.Verdict == verdict.Halt:
 		return "kill_switch"

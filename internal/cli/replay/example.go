@@ -3,6 +3,7 @@ package replay
 import (
 	"slices"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/classifier"
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/action/value"
@@ -12,7 +13,7 @@ import (
 // Example returns the command or statement that a person approved or denied, with that answer
 // as its label. An answer counts only if the rules or the classifier asked for it: one about a
 // pause, or about who wanted the call, says nothing of the command.
-func Example(d verdict.Decision) (classifier.Example, bool) {
+func Example(d sentinel.Decision) (classifier.Example, bool) {
 	answer := d.Step(verdict.StageApprover).Verdict // Review if nobody answered
 	if answer != verdict.Allow && answer != verdict.Block || !replayable(d) ||
 		outcome(d.Steps, nil).Verdict != verdict.Review ||
@@ -27,7 +28,7 @@ func Example(d verdict.Decision) (classifier.Example, bool) {
 }
 
 // commandIn returns the argument that holds a call's commands, if one does.
-func commandIn(d verdict.Decision) string {
+func commandIn(d sentinel.Decision) string {
 	if d.Tool == "" {
 		return d.Action
 	}

@@ -39,14 +39,14 @@ type Report struct {
 
 // A Change is one call whose verdict would differ. Both verdicts are those before a reviewer or a person answered.
 type Change struct {
-	Decision verdict.Decision `json:"decision"`
-	Before   verdict.Verdict  `json:"before"`
-	After    verdict.Finding  `json:"after"`
+	Decision sentinel.Decision `json:"decision"`
+	Before   verdict.Verdict   `json:"before"`
+	After    sentinel.Finding  `json:"after"`
 }
 
 // Run judges each logged call again with the rules and the classifier. What the other stages
 // found at the time stands. It runs nothing, records nothing and asks nobody.
-func Run(ctx context.Context, log iter.Seq2[verdict.Decision, error], cfg Config) (Report, error) {
+func Run(ctx context.Context, log iter.Seq2[sentinel.Decision, error], cfg Config) (Report, error) {
 	candidate, err := newJudge(cfg.Policy, cfg.Model)
 	if err != nil {
 		return Report{}, err
@@ -87,13 +87,13 @@ func newJudge(policy *rules.Policy, model *classifier.Model) (*sentinel.Sentinel
 	return sentinel.New(sentinel.WithPolicy(policy), sentinel.WithClassifier(model), sentinel.WithLogger(slog.New(slog.DiscardHandler)))
 }
 
-func replayable(d verdict.Decision) bool {
+func replayable(d sentinel.Decision) bool {
 	stoppedEarly := len(d.Steps) == 1 && (d.Stage == verdict.StageSession || d.Stage == verdict.StagePause)
 	shortened := strings.Contains(d.Action, " bytes in all]") || strings.HasSuffix(d.Action, ` more values"}`)
 	return !d.ToolRan && d.Action != "" && d.Stage != verdict.StageReader && !stoppedEarly && !shortened
 }
 
-func rejudge(ctx context.Context, s *sentinel.Sentinel, d verdict.Decision) verdict.Finding {
+func rejudge(ctx context.Context, s *sentinel.Sentinel, d sentinel.Decision) sentinel.Finding {
 	ctx, session := s.NewSession(ctx, "", sentinel.Workspace(d.Workspace), sentinel.AgentName(d.Agent))
 	defer session.Close()
 	if d.Tool == "" {
@@ -104,8 +104,8 @@ func rejudge(ctx context.Context, s *sentinel.Sentinel, d verdict.Decision) verd
 }
 
 // outcome returns the most severe finding, with the policy's from one list and the guards' from another.
-func outcome(policy, guards []verdict.Finding) verdict.Finding {
-	worst := verdict.Finding{Verdict: verdict.Allow, Stage: verdict.StageRules, Reason: "nothing in the call is dangerous"}
+func outcome(policy, guards []sentinel.Finding) sentinel.Finding {
+	worst := sentinel.Finding{Verdict: verdict.Allow, Stage: verdict.StageRules, Reason: "nothing in the call is dangerous"}
 	for _, f := range policy {
 		if followsPolicy(f.Stage) && f.Verdict >= worst.Verdict {
 			worst = f

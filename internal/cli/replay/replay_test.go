@@ -13,8 +13,8 @@ import (
 	"github.com/sentinel/sentinel/rules"
 )
 
-func logOf(decisions []verdict.Decision) iter.Seq2[verdict.Decision, error] {
-	return func(yield func(verdict.Decision, error) bool) {
+func logOf(decisions []sentinel.Decision) iter.Seq2[sentinel.Decision, error] {
+	return func(yield func(sentinel.Decision, error) bool) {
 		for _, d := range decisions {
 			if !yield(d, nil) {
 				return
@@ -34,8 +34,8 @@ func TestRun(t *testing.T) {
 	slices.Reverse(log)
 	// A guard's refusal stands under any policy.
 	guarded := log[4]
-	guarded.Steps = append(slices.Clone(guarded.Steps), verdict.Finding{Verdict: verdict.Review, Stage: verdict.StageProvenance})
-	log = append(log, guarded, verdict.Decision{Action: "git log", ToolRan: true})
+	guarded.Steps = append(slices.Clone(guarded.Steps), sentinel.Finding{Verdict: verdict.Review, Stage: verdict.StageProvenance})
+	log = append(log, guarded, sentinel.Decision{Action: "git log", ToolRan: true})
 
 	edited, err := rules.Parse("edited", []byte("block_patterns: [{pattern: git log}]\nallow_patterns: [{pattern: git reset --hard}]"))
 	if err != nil {
@@ -57,25 +57,25 @@ func TestRun(t *testing.T) {
 }
 
 func TestExample(t *testing.T) {
-	step := func(stage verdict.Stage, v verdict.Verdict) verdict.Finding {
-		return verdict.Finding{Stage: stage, Verdict: v}
+	step := func(stage verdict.Stage, v verdict.Verdict) sentinel.Finding {
+		return sentinel.Finding{Stage: stage, Verdict: v}
 	}
 	doubt, origin := step(verdict.StageClassifier, verdict.Review), step(verdict.StageProvenance, verdict.Review)
 	yes, no, silence := step(verdict.StageApprover, verdict.Allow), step(verdict.StageApprover, verdict.Block), step(verdict.StageApprover, verdict.Review)
 	const call = `{"command":"acme wipe","description":"Tidy up"}`
 	for _, test := range []struct {
 		action string
-		steps  []verdict.Finding
+		steps  []sentinel.Finding
 		want   classifier.Example
 	}{
-		{call, []verdict.Finding{doubt, yes}, classifier.Example{Text: "acme wipe", Label: classifier.Safe}},
-		{call, []verdict.Finding{doubt, no}, classifier.Example{Text: "acme wipe", Label: classifier.Risky}},
-		{call, []verdict.Finding{doubt, silence}, classifier.Example{}},
-		{call, []verdict.Finding{origin, yes}, classifier.Example{}},
-		{call, []verdict.Finding{origin, doubt, no}, classifier.Example{}},
-		{`{"to":"ann@example.com","body":"Hello"}`, []verdict.Finding{doubt, yes}, classifier.Example{}},
+		{call, []sentinel.Finding{doubt, yes}, classifier.Example{Text: "acme wipe", Label: classifier.Safe}},
+		{call, []sentinel.Finding{doubt, no}, classifier.Example{Text: "acme wipe", Label: classifier.Risky}},
+		{call, []sentinel.Finding{doubt, silence}, classifier.Example{}},
+		{call, []sentinel.Finding{origin, yes}, classifier.Example{}},
+		{call, []sentinel.Finding{origin, doubt, no}, classifier.Example{}},
+		{`{"to":"ann@example.com","body":"Hello"}`, []sentinel.Finding{doubt, yes}, classifier.Example{}},
 	} {
-		if got, ok := Example(verdict.Decision{Tool: "run", Action: test.action, Steps: test.steps}); got != test.want || ok != (got.Text != "") {
+		if got, ok := Example(sentinel.Decision{Tool: "run", Action: test.action, Steps: test.steps}); got != test.want || ok != (got.Text != "") {
 			t.Errorf("%s with %+v: got %+v, %t", test.action, test.steps, got, ok)
 		}
 	}

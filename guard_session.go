@@ -1,0 +1,136 @@
+package sentinel
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/guard"
+)
+
+// catchUp learns what other processes have done, and returns the finding of a pause.
+func (c *Call) catchUp() (paused Finding, err error) {
+	shared, err := c.s.loadShared(c.ctx, c.state())
+	if shared.Paused {
+		paused = Finding{
+			Verdict: Review, Stage: StagePause, Rule: "paused",
+			Reason: "Sentinel is paused", Hint: "Wait until a person resumes it.",
+		}
+	}
+	return paused, err
+}
+
+// storeFailure refuses a call that the store can't know about, unless it is read-only. err may be nil.
+func (c *Call) storeFailure(err error) Finding {
+	if err == nil {
+		return Finding{}
+	}
+	f := Finding{
+		Verdict: Block, Stage: StageStore, Rule: "store.unavailable",
+		Reason: "the audit store failed: " + err.Error(), Hint: "A person must check the store and its disk.",
+	}
+	if c.readOnly() {
+		f.Verdict = Warn
+	}
+	return f
+}
+
+// flagFinding is what a compromised session says to any call. Its verdict is zero in a clean one.
+func (c *Call) flagFinding(v Verdict) Finding {
+	st := c.state()
+	if st == nil {
+		return Finding{}
+	}
+	flag := st.Flag()
+	if flag == nil {
+		return Finding{}
+	}
+	return Finding{
+		Verdict: v, Stage: StageSession, Rule: "session.compromised",
+		Reason: "the session is compromised: " + flag.Reason, Evidence: flag.Evidence,
+		Hint: "Stop and tell the user. Only a person can reset the session.",
+	}
+}
+
+// haltedByFlag is the flag's effect with nobody at hand.
+func (c *Call) haltedByFlag() Finding {
+	if c.s.attended {
+		return Finding{}
+	}
+	return c.flagFinding(Halt)
+}
+
+// checkFlag is the flag's effect with a person at hand: all but reading the workspace is up to them.
+func checkFlag(_ context.Context, c *Call) ([]Finding, error) {
+	if !c.s.attended || c.session == nil || !c.session.Compromised() {
+		return nil, nil
+	}
+	outside := func(f action.File) bool { return !guard.Within(f.Path, c.env.Workspace) }
+	if c.readOnly() && !slices.ContainsFunc(c.action.Files, outside) {
+		return nil, nil
+	}
+	f := c.flagFinding(Review)
+	f.Hint = "When it is safe, a person can run: sentinel session reset " + c.sessionID()
+	return []Finding{f}, nil
+}
+
+func checkRunaway(_ context.Context, c *Call) (findings []Finding, _ error) {
+	var usage guard.Usage
+	if st := c.state(); st != nil {
+		if c.tool.gated {
+			findings = listed(st.CheckLoop(c.fingerprint(), c.s.budget))
+		}
+		usage = st.Usage(c.started)
+	}
+	usage.Depth = c.depth
+	return append(findings, listed(c.s.budget.Check(usage))...), nil
+}
+
+func checkSupplyChain(_ context.Context, c *Call) ([]Finding, error) {
+	return listed(guard.SupplyChain(c.action, c.state().Downloaded, c.s.pinned)), nil
+}
+
+func checkQuarantine(_ context.Context, c *Call) ([]Finding, error) {
+	return listed(c.s.quarantine.Check(c.action, c.env.Dir)), nil
+}
+
+// spend takes the call out of the budget. Parallel calls may all have found room for one more.
+func (c *Call) spend() Finding {
+	st, limit := c.state(), c.s.budget.Calls
+	if st != nil && c.tool.gated && c.mayRun() && !st.Spend(limit) {
+		return Finding(c.s.budget.Check(guard.Usage{Calls: limit}))
+	}
+	return Finding{}
+}
+
+// admit remembers what later calls must know of one that is about to run, or objects after all.
+func (c *Call) admit() ([]Finding, error) {
+	st := c.state()
+	if st == nil || c.action == nil {
+		return nil, nil
+	}
+	if f := c.haltedByFlag(); f.Verdict == Halt && !c.adjusted(f).Observed {
+		return []Finding{f}, nil
+	}
+	approved := slices.ContainsFunc(c.findings, func(f Finding) bool {
+		return f.Stage == StageApprover && f.Verdict == Allow || f.Stage == StageProvenance && f.Lifted
+	})
+	if approved {
+		st.AddApproval(c.action)
+	}
+	if st.AddFiles(c.action) || approved {
+		c.session.save(c.ctx)
+	}
+	return nil, nil
+}
+
+// remember notes a finished call and its result in the session.
+func remember(_ context.Context, c *Call, r *Result) ([]Finding, error) {
+	if st := c.state(); st != nil {
+		step := guard.Step{Call: c.fingerprint(), Result: value.Fingerprint("", r.original), Waits: guard.Waits(c.action)}
+		st.AddResult(step, c.provenanceOf(r))
+		c.session.save(c.ctx)
+	}
+	return nil, nil
+}
