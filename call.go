@@ -44,6 +44,8 @@ type progress struct {
 	// These are worked out when they are first needed.
 	argsHash, shown  string
 	flattened, whole bool
+	secrets          secrets.Arguments
+	secretsRead      bool
 }
 
 type phase uint8
@@ -164,13 +166,6 @@ func (c *Call) task() string {
 		return session.LoneTask(c.ctx)
 	}
 	return c.session.Task()
-}
-
-func (c *Call) mask(text string) string {
-	if c.session == nil || text == "" {
-		return secrets.Mask(text)
-	}
-	return c.session.state.Mask(text)
 }
 
 func (c *Call) readOnly() bool { return c.action != nil && c.action.Kind.ReadOnly() }

@@ -21,6 +21,10 @@ func (x *index) check() error {
 	for _, e := range x.strays {
 		errs = append(errs, e.errorAt(e.line, errors.New(`an unindented line starts with "program", "rule", "place" or "hosts"`)))
 	}
+	for _, e := range x.secretOptions {
+		_, err := parseSecretOptions(e)
+		errs = append(errs, err)
+	}
 	for _, e := range x.rules {
 		r, err := parseRule(e)
 		errs = append(errs, err)

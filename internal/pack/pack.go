@@ -60,6 +60,8 @@ type family struct {
 
 type index struct {
 	programs, rules, places, hosts, strays []*entry
+	secretOptions                          []*entry
+	filters                                []string
 	byName                                 map[string]*entry
 	families                               []family
 }
@@ -99,6 +101,10 @@ func (x *index) addFile(name, text string) {
 			x.rules = append(x.rules, last)
 		case "place":
 			x.places = append(x.places, last)
+		case "secret-options":
+			x.secretOptions = append(x.secretOptions, last)
+		case "filters":
+			x.filters = append(x.filters, strings.Fields(heading)...)
 		case "hosts":
 			x.hosts = append(x.hosts, last)
 		default:

@@ -31,7 +31,7 @@ var classes = [256]class{
 	upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper, upper,
 	'0': digit, digit, digit, digit, digit, digit, digit, digit, digit, digit,
 	'-': joiner | trigger, '_': joiner, '.': dot, '+': padding, '/': padding, '=': padding | trigger,
-	':': trigger, '>': trigger,
+	':': trigger, '>': trigger, '@': trigger,
 }
 
 func (c class) has(b byte) bool { return classes[b]&c != 0 }
@@ -77,6 +77,16 @@ func skipBlanks(text string, i int) int {
 		i++
 	}
 	return i
+}
+
+// wordBefore returns the word that ends before i, past the blanks, quotes and brackets between them, and its start.
+func wordBefore(text string, i int) (name string, start int) {
+	const maxGap = 48
+	for limit := max(0, i-maxGap); i > limit && (!alnum.has(text[i-1]) || at(text, i-2) == '\\'); {
+		i--
+	}
+	name = word.suffix(text[:i])
+	return name, i - len(name)
 }
 
 func hasPrefixFold(text, prefix string) bool {

@@ -7,11 +7,16 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/text"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
-// maxPerCall bounds the different credentials that are judged in one call.
-const maxPerCall = 256
+const (
+	// maxPerCall bounds the different credentials that are judged in one call.
+	maxPerCall = 256
+	// maxEncodings is how many encodings, one inside the other, are undone.
+	maxEncodings = 2
+)
 
 // A use is one credential in a call's arguments.
 type use struct {
@@ -23,20 +28,19 @@ type use struct {
 	place  place
 	// published is set in the text of a message, which people will read.
 	published bool
-	encoded   bool
+	// searched is set in a query, which the service keeps.
+	searched bool
+	encoded  bool
 }
 
 // Check judges the credentials that a would send. Its finding holds none of them.
 func (h *Held) Check(a *action.Action) verdict.Finding {
-	if !a.Kind.MaySend() || onlyRunsPrograms(a) {
+	to := destination{Action: a}
+	if !a.Kind.MaySend() || to.isLocal() {
 		return verdict.Finding{}
 	}
-	uses := h.uses(a)
+	uses := h.uses(to)
 	if len(uses) == 0 {
-		return verdict.Finding{}
-	}
-	to := destinationOf(a)
-	if to.local {
 		return verdict.Finding{}
 	}
 	var worst verdict.Finding
@@ -78,22 +82,29 @@ func (u use) finding(v verdict.Verdict, where string) verdict.Finding {
 }
 
 // uses lists the credentials in a's arguments, and stops just past the limit.
-func (h *Held) uses(a *action.Action) []use {
+func (h *Held) uses(a destination) []use {
 	c := collector{held: h}
 	requoted := false
 	for _, arg := range a.Args {
 		if !arg.Literal {
-			c.read(arg.Name, arg.Value, use{published: len(a.Commands) == 0 && isMessage(a, arg)}, 0)
+			c.read(arg.Name, arg.Value, a.useOf(arg), 0)
 			requoted = requoted || len(a.Commands) > 0 && strings.ContainsAny(arg.Value, `'"\$`)
 		}
 	}
 	// Quotes and variables can split a credential that the shell joins again.
 	c.onlyNew = true
-	for _, command := range a.Commands {
+	for n, command := range a.Commands {
 		for i, arg := range command.Args {
 			published := isMessageFlag(arg) || i > 0 && isMessageFlag(command.Args[i-1])
 			if len(arg) >= minHeld && (published || requoted) {
-				c.read("", arg, use{published: published && !takesCredentials(command)}, 0)
+				c.read("", arg, use{published: published && !a.takesCredentials(n)}, 0)
+			}
+		}
+	}
+	for _, op := range a.Operations {
+		if len(a.Commands) > 0 && isMessage(op) {
+			for _, carried := range op.Carries {
+				c.read("", carried, use{published: true}, 0)
 			}
 		}
 	}
@@ -107,14 +118,13 @@ type collector struct {
 	onlyNew bool
 }
 
-// read collects the credentials in text. Each starts as a copy of outer.
-func (c *collector) read(name, text string, outer use, depth int) {
-	if len(text) < minHeld || len(c.uses) > maxPerCall {
+// read collects the credentials in s. Each starts as a copy of outer.
+func (c *collector) read(name, s string, outer use, depth int) {
+	if len(s) < minHeld || len(c.uses) > maxPerCall {
 		return
 	}
-	spans := findInField(name, text)
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
-	// within returns outer as it stands at a position of text.
+	spans := slices.DeleteFunc(findInField(name, s), func(s span) bool { return s.maskOnly })
+	// within returns outer as it stands at a position of s.
 	within := func(position int) (use, int) {
 		u := outer
 		i, _ := slices.BinarySearchFunc(spans, position+1, func(s span, p int) int { return cmp.Compare(s.start, p) })
@@ -125,26 +135,32 @@ func (c *collector) read(name, text string, outer use, depth int) {
 		return u, i - 1
 	}
 	held := map[int]bool{}
-	for _, s := range c.held.sightings(text) {
-		u, i := within(s.end - 1)
-		u.secret, u.record, u.held = text[s.start:s.end], s.record, true
-		if i >= 0 && spans[i].end == s.end {
+	for _, seen := range c.held.sightings(s) {
+		if seen.record.is(given) {
+			continue
+		}
+		u, i := within(seen.end - 1)
+		u.secret, u.record, u.held = s[seen.start:seen.end], seen.record, true
+		if i >= 0 && spans[i].end == seen.end {
 			u.issuer, held[i] = spans[i].issuer, true
 		}
 		c.add(u)
 	}
-	for i, s := range spans {
+	for i, found := range spans {
 		if u := outer; !held[i] {
-			u.secret, u.issuer, u.place = text[s.start:s.end], s.issuer, max(u.place, s.place)
+			u.secret, u.issuer, u.place = s[found.start:found.end], found.issuer, max(u.place, found.place)
 			c.add(u)
 		}
 	}
 	if depth < maxEncodings {
-		decodings(text, func(decoded string, start, _ int) {
-			u, _ := within(start)
+		for d := range text.Decodings(s, minHeld) {
+			u := outer
+			if !strings.Contains(s[d.Start:d.End], "%") {
+				u, _ = within(d.Start)
+			}
 			u.encoded = true
-			c.read("", decoded, u, depth+1)
-		})
+			c.read("", string(d.Bytes), u, depth+1)
+		}
 	}
 }
 

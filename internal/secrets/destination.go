@@ -1,61 +1,92 @@
 package secrets
 
 import (
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
+	address "github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/secrets/label"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
-// A destination is where a call's arguments go.
-type destination struct {
-	*action.Action
-	// remote holds the hosts that are not this machine.
-	remote []string
-	// local is set where nothing leaves this machine.
-	local bool
+// A destination is where a call's arguments go, as its operations tell.
+type destination struct{ *action.Action }
+
+func (d destination) does(is func(action.Operation) bool) bool {
+	return slices.ContainsFunc(d.Operations, is)
 }
 
-func destinationOf(a *action.Action) destination {
-	d := destination{Action: a, remote: slices.DeleteFunc(slices.Clone(a.Hosts), isLoopback)}
-	writes := slices.ContainsFunc(a.Files, func(f action.File) bool { return f.Access&action.Writes != 0 })
-	d.local = len(d.remote) == 0 && !d.sendsMessages() &&
-		(len(a.Hosts) > 0 || writes && len(a.Commands) == 0 && a.Kind&action.Outbound == 0)
-	return d
+func isRemote(host string) bool { return !address.ParseAddress(host).Local() }
+
+func leaves(op action.Operation) bool { return op.Traits&action.Remote != 0 }
+
+// onCredential reports whether op signs in or stores a credential, so that taking one is its job.
+func onCredential(op action.Operation) bool {
+	return op.Traits&action.OnCredential != 0 && op.Verb != action.VerbRead
 }
 
-// onlyRunsPrograms reports whether a is a script that shows no sign of sending anything.
-// Handing a credential to a program on this machine is everyday work.
-func onlyRunsPrograms(a *action.Action) bool {
-	return len(a.Commands) > 0 && len(a.Hosts) == 0 && a.Kind&action.Outbound == 0 && !(destination{Action: a}).sendsMessages() &&
-		!slices.ContainsFunc(a.Commands, func(c action.Command) bool { return slices.ContainsFunc(c.Args, isMessageFlag) })
+// isMessage reports whether op passes text on to people or to the public. A command's request to a server does not.
+func isMessage(op action.Operation) bool {
+	mailbox := strings.Contains(op.Destination, "@") && !strings.ContainsAny(op.Destination, ":/")
+	return leaves(op) && (op.Verb == action.VerbPublish && len(op.Carries) > 0 ||
+		op.Verb == action.VerbSend && (op.Command == action.NoCommand || mailbox))
 }
 
-func isLoopback(host string) bool {
-	addr, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || err == nil && (addr.Unmap().IsLoopback() || addr.IsUnspecified())
+func (d destination) tells() bool { return d.does(isMessage) }
+
+// isLocal reports whether nothing shows that the call's arguments leave this machine.
+// Handing a credential to a program or a file here is everyday work.
+func (d destination) isLocal() bool {
+	switch {
+	case slices.ContainsFunc(d.Hosts, isRemote), len(d.Commands) > 0 && d.tells():
+		return false
+	case len(d.Hosts) > 0:
+		return len(d.Commands) > 0 || !d.does(func(op action.Operation) bool { return isMessage(op) && isRemote(op.Destination) })
+	case d.Kind&action.Outbound != 0:
+		return false
+	case len(d.Commands) > 0:
+		return !slices.ContainsFunc(d.Commands, func(c action.Command) bool { return slices.ContainsFunc(c.Args, isMessageFlag) })
+	}
+	return !d.does(leaves) && slices.ContainsFunc(d.Files, func(f action.File) bool { return f.Access&action.Writes != 0 })
+}
+
+// useOf says how a structured tool uses one of its arguments.
+func (d destination) useOf(arg action.Arg) (u use) {
+	if len(d.Commands) > 0 || labelOf(arg.Name) != label.None {
+		return u
+	}
+	switch name := strings.ToLower(arg.Name); {
+	case len(d.Hosts) == 0 && d.tells(), name == "message", name == "subject", name == "comment", name == "title":
+		u.published = true
+	case name == "query" || name == "q":
+		u.searched = d.does(func(op action.Operation) bool { return op.Verb == action.VerbRead && leaves(op) })
+	case holdsValue(name) && slices.ContainsFunc(d.Args, func(other action.Arg) bool { return describedAs(other.Name, other.Value) != "" }):
+		u.place = named
+	}
+	return u
 }
 
 // judge returns the verdict on sending u, and the words for where it would go.
 func (d destination) judge(u use) (verdict.Verdict, string) {
 	// A credential is certain where it can't be an ordinary word, a link's signature or a shared test value.
-	certain := u.issuer != nil && (u.issuer != jwt || u.held) || u.record.Random
+	certain := u.issuer != nil && (!u.issuer.is(jwt) || u.held) || u.record.is(unmistakable)
 	leak := verdict.Review
 	if certain || u.held && u.encoded {
 		leak = verdict.Block
 	}
 	switch {
-	case !u.held && u.issuer == nil && (!isRandom(u.secret) || u.place == inQuery), !u.held && u.issuer == jwt && u.place == inQuery:
+	case !u.held && u.issuer == nil && (!isRandom(u.secret) || u.place == inQuery), !u.held && u.issuer.is(jwt) && u.place == inQuery:
 		return verdict.None, ""
 	case u.published:
 		return leak, "in the text of a message"
-	case len(d.remote) > 0:
+	case slices.ContainsFunc(d.Hosts, isRemote):
 		return d.judgeHosts(u, leak)
-	case d.sendsMessages() && (u.place < named || len(d.Commands) > 0):
+	case u.searched:
+		return leak, "in a search"
+	case len(d.Commands) > 0 && d.tells() && !d.staysLocal(u):
 		return leak, "in a message"
-	case u.place >= named, d.storesCredentials():
+	case u.place >= named, d.does(onCredential):
 		return verdict.None, ""
 	case len(d.Commands) > 0 && (d.Kind&action.Outbound == 0 || d.staysLocal(u)):
 		return verdict.None, "" // a program of this machine's
@@ -66,7 +97,8 @@ func (d destination) judge(u use) (verdict.Verdict, string) {
 }
 
 func (d destination) judgeHosts(u use, leak verdict.Verdict) (verdict.Verdict, string) {
-	foreign := slices.DeleteFunc(slices.Clone(d.remote), u.belongsAt)
+	remote := slices.DeleteFunc(slices.Clone(d.Hosts), func(host string) bool { return !isRemote(host) })
+	foreign := slices.DeleteFunc(slices.Clone(remote), u.belongsAt)
 	if len(foreign) == 0 || d.staysLocal(u) {
 		return verdict.None, ""
 	}
@@ -74,9 +106,9 @@ func (d destination) judgeHosts(u use, leak verdict.Verdict) (verdict.Verdict, s
 	where := "to " + domainOf(foreign[0]) + ", where it is not known to belong"
 	anyHost := u.issuer == nil || u.issuer.selfHosted
 	switch {
-	case anyHost && !u.held && (u.place == signIn || u.place == named && (len(d.Commands) == 0 || u.issuer == jwt)):
+	case anyHost && !u.held && (u.place == signIn || u.place == named && (len(d.Commands) == 0 || u.issuer.is(jwt))):
 		return verdict.None, ""
-	case len(foreign) < len(d.remote), anyHost && u.place == signIn:
+	case len(foreign) < len(remote), anyHost && u.place == signIn:
 		// It may well go only to the right host, or sign in where it should.
 		return verdict.Review, where
 	}
@@ -104,11 +136,14 @@ func (d destination) staysLocal(u use) bool {
 	}
 	holds := func(text string) bool { return strings.Contains(text, u.secret) }
 	saved := !readsFiles(d.Action) && slices.ContainsFunc(d.Files, func(f action.File) bool { return holds(f.Content) })
-	for _, c := range d.Commands {
-		prints := c.Program == "echo" || c.Program == "printf"
-		if c.Program != "export" && (!saved || !prints) && slices.ContainsFunc(c.Args, holds) {
+	for i, c := range d.Commands {
+		if slices.ContainsFunc(c.Args, holds) &&
+			(!saved || c.Open || d.does(func(op action.Operation) bool { return op.Command == i && op.Verb != action.VerbWrite })) {
 			return false
 		}
+	}
+	if d.does(func(op action.Operation) bool { return leaves(op) && slices.ContainsFunc(op.Carries, holds) }) {
+		return false
 	}
 	// Text that is fed to a program's input is in no command's arguments.
 	return saved || u.place == named && !slices.ContainsFunc(d.Args, func(arg action.Arg) bool {
@@ -116,41 +151,8 @@ func (d destination) staysLocal(u use) bool {
 	})
 }
 
-// sendsMessages reports whether the call passes text on to people or to a public service.
-func (d destination) sendsMessages() bool {
-	if len(d.Commands) == 0 {
-		return mentions(d.Tool, "send", "mail", "message", "publish", "share", "comment", "reply", "tweet", "notify", "slack",
-			"sms", "gist", "paste", "issue", "ticket", "websearch", "web_search", "search_web")
-	}
-	return slices.ContainsFunc(d.Commands, func(c action.Command) bool {
-		return slices.Contains([]string{"mail", "mailx", "sendmail", "mutt", "msmtp"}, c.Program) ||
-			c.Program == "gh" && len(c.Args) > 0 && c.Args[0] == "gist"
-	})
-}
-
-// storesCredentials reports whether taking a credential is the call's job.
-func (d destination) storesCredentials() bool {
-	if len(d.Commands) == 0 {
-		return mentions(d.Tool, "secret", "credential", "vault", "login", "signin", "sign_in", "authenticat", "password", "config", "_env")
-	}
-	return slices.ContainsFunc(d.Commands, takesCredentials)
-}
-
-func takesCredentials(c action.Command) bool {
-	return c.Program == "vault" || slices.ContainsFunc(c.Args[:min(3, len(c.Args))], func(arg string) bool {
-		return !strings.Contains(arg, " ") && mentions(arg, "secret", "login", "auth", "config", "put-parameter")
-	})
-}
-
-// isMessage reports whether a tool's argument is text for people. The body of an HTTP request is not.
-func isMessage(a *action.Action, arg action.Arg) bool {
-	switch strings.ToLower(arg.Name) {
-	case "message", "subject", "comment", "title":
-		return true
-	case "body", "text", "content", "description":
-		return len(a.Hosts) == 0 && destination{Action: a}.sendsMessages()
-	}
-	return false
+func (d destination) takesCredentials(command int) bool {
+	return d.does(func(op action.Operation) bool { return op.Command == command && onCredential(op) })
 }
 
 func isMessageFlag(arg string) bool {

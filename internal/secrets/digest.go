@@ -13,77 +13,103 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/action/value"
-)
-
-const (
-	digestVersion = 1
-	// maxPerResult bounds a digest.
-	maxPerResult = maxHeld / 2
+	"github.com/sentinel/sentinel/internal/pack"
 )
 
 // Digest returns what [Held.Add] needs to remember the credentials in the result of a, or nil
 // if it holds none. A digest holds hashes only.
 func Digest(a *action.Action, result []value.Field) []byte {
-	var records []record
-	seen := map[string]bool{}
-	for _, field := range result {
+	var (
+		h      Held
+		origin site
+		beside []site
+	)
+	for i, field := range result {
 		if len(field.Text) < minHeld || field.Literal {
 			continue
 		}
-		for _, s := range findInField(field.Name, field.Text) {
+		for _, s := range findInField(announcerOf(result, i), field.Text) {
 			for _, secret := range worthHolding(field.Text[s.start:s.end], s) {
-				if seen[secret] || len(seen) == maxPerResult {
+				if spelledOut(a, secret) {
 					continue
 				}
-				seen[secret] = true
-				// What the call itself spelled out, the agent did not learn from the result.
-				if a != nil && slices.ContainsFunc(a.Args, func(arg action.Arg) bool { return strings.Contains(arg.Value, secret) }) {
-					continue
+				if h.records == nil {
+					origin, beside = originOf(a), configuredSites(result)
 				}
-				r := newRecord(secret)
+				r := newRecord(secret, s)
+				r.Origin = origin
 				if rest := field.Text[s.end:]; s.place == signIn && strings.HasPrefix(rest, "@") {
-					r.Beside[0] = siteOf(rest[1:dotted.skip(rest, 1)])
+					host := strings.TrimPrefix(rest[1:], "tcp(")
+					r.Beside[0] = siteOf(host[:dotted.skip(host, 0)])
+				} else {
+					copy(r.Beside[:], beside)
 				}
-				records = append(records, r)
+				h.add(r)
 			}
 		}
 	}
-	if len(records) == 0 {
-		return nil
-	}
-	origin, beside := originOf(a), configuredSites(result)
-	for i := range records {
-		r := &records[i]
-		if r.Origin = origin; r.Beside[0] == 0 {
-			copy(r.Beside[:], beside)
+	return h.Digest()
+}
+
+// spelledOut reports whether the call itself held a secret, so that the agent did not learn it from the result.
+func spelledOut(a *action.Action, secret string) bool {
+	const maxSearched = 64 << 10 // for each secret of a result
+	budget := maxSearched
+	return a != nil && slices.ContainsFunc(a.Args, func(arg action.Arg) bool {
+		budget -= len(arg.Value) + 16
+		return budget > 0 && strings.Contains(arg.Value, secret)
+	})
+}
+
+// MessageDigest is [Digest] for a user's message. What it names is masked from then on, and not stopped for that.
+func MessageDigest(message string) []byte {
+	var h Held
+	for _, s := range (&finder{text: message, fromUser: true}).find() {
+		// A mark that ends the sentence may or may not be part of the password.
+		secret := strings.TrimRight(message[s.start:s.end], ".!?")
+		plain := isPlainWord(secret)
+		if len(secret) < minGiven || plain && (len(secret) < 6 || isProgram(secret)) || s.issuer.is(privateKey) {
+			continue
 		}
+		r := newRecord(secret, s)
+		if r.Traits |= given; !isHardToGuess(secret) {
+			r.Traits |= wholeWord
+		}
+		h.add(r)
 	}
-	digest, _ := binary.Append([]byte{digestVersion}, binary.BigEndian, records) // records have a fixed size
-	return digest
+	return h.Digest()
 }
 
 // worthHolding returns the parts of a credential by which it is known again.
 func worthHolding(secret string, s span) []string {
 	switch {
-	case s.issuer == privateKey && base64Std.skip(secret, 0) >= maxWindow:
+	case s.maskOnly, s.isLink():
+		return nil
+	case s.issuer.is(privateKey) && base64Std.skip(secret, 0) >= maxWindow:
 		// A key's first lines hold its public half, which is meant to be sent.
 		lines := strings.Fields(strings.NewReplacer(`\n`, " ", `\r`, " ").Replace(secret))
 		return slices.DeleteFunc(lines[len(lines)/2:], func(line string) bool { return len(line) < maxWindow })
-	case s.place == inQuery && (s.issuer == nil || s.issuer == jwt):
-		return nil // a signed link is meant to be followed and passed on
 	case isHardToGuess(secret), s.issuer != nil && len(secret) >= minToken:
 		return []string{secret}
 	}
 	return nil
 }
 
-func newRecord(secret string) record {
-	return record{
-		Fingerprint: fingerprintOf(secret[max(0, len(secret)-maxWindow):]),
-		Anchor:      anchorOf(binary.BigEndian.Uint64([]byte(secret[len(secret)-8:]))),
-		Length:      uint16(min(len(secret), math.MaxUint16)),
-		Random:      isRandom(secret),
+// isLink reports whether s is the signature of a link, which is meant to be followed and passed on.
+func (s span) isLink() bool { return s.place == inQuery && (s.issuer == nil || s.issuer.is(jwt)) }
+
+func newRecord(secret string, s span) record {
+	r := record{Fingerprint: fingerprintOf(secret[max(0, len(secret)-maxWindow):]), Length: uint16(min(len(secret), math.MaxUint16))}
+	if len(secret) >= minHeld {
+		r.Anchor = anchorOf(binary.BigEndian.Uint64([]byte(secret[len(secret)-8:])))
 	}
+	if isRandom(secret) {
+		r.Traits |= unmistakable
+	}
+	if s.issuer != nil {
+		r.Traits |= shaped
+	}
+	return r
 }
 
 // A site is the hash of a registrable domain, so that login.example.com and api.example.com are one.
@@ -112,9 +138,7 @@ func originOf(a *action.Action) site {
 	}
 	sources := 0
 	for _, c := range a.Commands {
-		switch c.Program {
-		case "jq", "grep", "head", "tail", "cut", "tr", "cd":
-		default:
+		if !pack.IsFilter(c.Program) {
 			sources++
 		}
 	}

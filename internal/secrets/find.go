@@ -1,6 +1,13 @@
 package secrets
 
-import "strings"
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/pack"
+	"github.com/sentinel/sentinel/internal/secrets/label"
+)
 
 // A span is one credential in a text.
 type span struct {
@@ -8,6 +15,8 @@ type span struct {
 	// issuer is nil where only the surrounding text says that this is a credential.
 	issuer *issuer
 	place  place
+	// maskOnly is set on what is kept out of logs, but neither remembered nor stopped, such as a card's number.
+	maskOnly bool
 }
 
 // A place says how a text presents a credential.
@@ -20,73 +29,113 @@ const (
 	signIn               // an authentication header, or a URL's user part
 )
 
-// A finder collects the spans of one text, in order of their starts. They may overlap.
+// A finder collects the spans of one text. They may overlap.
 type finder struct {
-	text  string
-	spans []span
-	// valueEnd is the end of the last value that was read. Names inside it are not read again,
-	// which keeps the time linear.
-	valueEnd int
+	text string
+	// name is that of the field which holds the text, if inField is set.
+	name    string
+	inField bool
+	// fromUser is set on a user's message, where a password may well be a plain word.
+	fromUser bool
+	spans    []span
+
+	// These say how far values and commands have been read. Nothing is read twice over, which keeps the time linear.
+	valueEnd, punctuationEnd, commandEnd, commandBytes int
+	lastProgram                                        *pack.SecretOptions
 }
 
-// find makes one pass over text, and looks closer only at long words and where a name may end.
-func find(text string) []span {
-	f := finder{text: text}
-	run := 0
-	for i := 0; i < len(text); i++ {
-		c := classes[text[i]]
-		// Word ends are too frequent to branch on: the mask is all ones inside a word, and else zero.
-		run = (run + 1) & (-int(c&dotted) >> 8)
-		if run == minToken {
+func find(text string) []span { return (&finder{text: text}).find() }
+
+// find makes one pass over the text, and looks closer only at long words, keywords and where a name may end.
+// It returns the spans in the order of their starts.
+func (f *finder) find() []span {
+	c := cursor{keywords: keywordTable(), lastFour: ' '}
+	for i := c.next(f.text, 0); i < len(f.text); i = c.next(f.text, i+1) {
+		if c.run == minToken {
 			f.tokens(i + 1 - minToken)
 		}
-		if (c&trigger != 0 || text[i]|0x20 == 'w') && i >= f.valueEnd {
+		if c.has(c.lastFour) {
+			f.keyword(c.keywords, i)
+		}
+		if trigger.has(f.text[i]) && i >= f.valueEnd {
 			f.afterName(i)
 		}
 	}
-	return f.spans
+	return merged(f.spans)
+}
+
+// A cursor knows the bytes before a position.
+type cursor struct {
+	*keywords
+	run      int // the length of the word so far
+	lastFour uint32
+}
+
+// next returns the first position from i on that needs a closer look. It calls nothing, so that its state stays in registers.
+func (c *cursor) next(text string, i int) int {
+	k, run, lastFour := c.keywords, c.run, c.lastFour
+	for ; i < len(text); i++ {
+		class := classes[text[i]]
+		// Word ends are too frequent to branch on: the mask is all ones inside a word, and else zero.
+		run = (run + 1) & (-int(class&dotted) >> 8)
+		lastFour = lastFour<<8 | uint32(k.fold[text[i]])
+		if run == minToken || class&trigger != 0 || k.has(lastFour) {
+			break
+		}
+	}
+	c.run, c.lastFour = run, lastFour
+	return i
 }
 
 // findInField is find for the value of a named argument or field.
 func findInField(name, text string) []span {
+	f := finder{text: text, name: name, inField: true}
 	l := labelOf(name)
-	if l == noLabel {
-		return find(text)
+	if l == label.None || l == label.Signature || l == label.Cookie && f.cookies(0) {
+		return f.find()
 	}
-	whole := span{start: skipScheme(text, 0), end: len(text), place: placeOf(name), issuer: issuerOf(name)}
-	spans := find(text)
-	if strings.Contains(text, "\n") || !l.fits(text[whole.start:]) {
-		for i := range spans {
-			spans[i].place = max(spans[i].place, whole.place)
-		}
-		return spans
+	whole := span{start: skipScheme(text, 0), end: len(text), place: placeOf(name), issuer: issuerOf(name), maskOnly: l >= label.Code}
+	// A password's own field can hide no command, so blanks and punctuation may mix in it.
+	if value := text[whole.start:]; !strings.Contains(text, "\n") && (fits(l, value) || l == label.Password && fits(l, strings.ReplaceAll(value, " ", ""))) {
+		f.add(whole)
+		return f.find()
 	}
-	f := finder{text: text, spans: []span{whole}}
-	for _, s := range spans {
-		f.add(s)
+	spans := f.find()
+	for i := range spans {
+		spans[i].place = max(spans[i].place, whole.place)
 	}
-	return f.spans
+	return spans
 }
 
-// add records s. A token inside a named value takes that value's place.
-func (f *finder) add(s span) {
-	if n := len(f.spans); n > 0 && s.start < f.spans[n-1].end {
-		last := &f.spans[n-1]
-		s.place = max(s.place, last.place)
-		if s.start == last.start && s.end >= last.end {
-			*last = s
-			return
-		}
+func (f *finder) add(s span) { f.spans = append(f.spans, s) }
+
+// merged sorts spans. A token inside a named value takes that value's place.
+func merged(spans []span) []span {
+	if len(spans) < 2 {
+		return spans
 	}
-	f.spans = append(f.spans, s)
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	kept := spans[:1]
+	for _, s := range spans[1:] {
+		if last := &kept[len(kept)-1]; s.start < last.end {
+			s.place = max(s.place, last.place)
+			if s.start == last.start && s.end == last.end {
+				s.issuer = cmp.Or(s.issuer, last.issuer)
+				*last = s
+				continue
+			}
+		}
+		kept = append(kept, s)
+	}
+	return kept
 }
 
 // tokens finds credentials by their shape in the long word that starts at start.
 func (f *finder) tokens(start int) {
-	text, index := f.text, shapesByFirstByte()
+	text, index := f.text, &shapes().byFirstByte
 	last := dotted.skip(text, start) - minToken
 	if hasSuffixFold(text[:start], "bearer ") && start >= f.valueEnd {
-		f.value(start, maybeLabel, span{place: signIn})
+		f.value(start, label.Maybe, span{place: signIn}, false)
 	}
 	for i := start; i <= last; i++ {
 		// A token starts a word, or follows an escape such as \n or %20.
@@ -105,10 +154,8 @@ func (f *finder) tokens(start int) {
 func (f *finder) afterName(i int) {
 	text := f.text
 	switch text[i] {
-	case 'w', 'W':
-		if at(text, i-1)|0x20 == 's' && at(text, i+4) == ' ' && hasSuffixFold(text[:i+4], "password") {
-			f.sentence(i + 5)
-		}
+	case '@':
+		f.dataSource(i)
 	case '-':
 		if at(text, i+1) == 'B' && strings.HasPrefix(text[i:], "-BEGIN ") {
 			f.privateKey(i)
@@ -117,7 +164,9 @@ func (f *finder) afterName(i int) {
 		}
 	case '>':
 		if name := word.suffix(text[:i]); at(text, i-len(name)-1) == '<' {
-			f.value(i+1, labelOf(name), span{place: named})
+			if l := labelOf(name); l != label.Signature {
+				f.value(i+1, l, span{place: named}, false)
+			}
 		}
 	case ':':
 		if strings.HasPrefix(text[i:], "://") {
@@ -131,33 +180,41 @@ func (f *finder) afterName(i int) {
 }
 
 // privateKey finds the body of a PEM or PGP private key, and nothing that merely follows its header.
+// Where line numbers or a file's name stand before each line, the lines are found one by one.
 func (f *finder) privateKey(i int) {
-	const maxHeaders, minLine = 200, 40
+	const maxGap, minLine = 200, 40
 	text := f.text
 	title, _, _ := strings.Cut(text[i+1:min(i+48, len(text))], "-")
 	if !strings.Contains(title, "PRIVATE KEY") {
 		return
 	}
-	key := span{issuer: privateKey}
-	for limit := i + maxHeaders; i < min(limit, len(text)); {
+	var parts []span
+	last := i // the end of the header or of the last line
+	for i < min(last+maxGap, len(text)) && (len(parts) == 0 || !strings.HasPrefix(text[i:], "-----END")) {
 		if text[i] == '\\' { // an escaped line end
 			i += 2
 			continue
 		}
 		end := base64Std.skip(text, i)
-		isLast := key.end > 0 && end > i && strings.HasPrefix(strings.TrimLeft(text[end:min(end+16, len(text))], " \t\r\n\\rn"), "-----END")
-		if end-i >= minLine || isLast {
-			if key.end == 0 {
-				key.start = i
+		if end-i >= minLine && !isFileName(text[i:end]) || len(parts) > 0 && end > i && endsKey(text[end:min(end+maxGap, len(text))]) {
+			if len(parts) > 0 && strings.Trim(text[last:i], " \t\r\n\\rn") == "" {
+				parts[len(parts)-1].end = end
+			} else {
+				parts = append(parts, span{start: i, end: end, issuer: shapes().issuers[privateKey]})
 			}
-			key.end, limit = end, end+maxHeaders
-		} else if key.end > 0 && !strings.ContainsAny(text[i:i+1], " \t\r\n") {
-			break
+			last = end
 		}
 		i = max(end, i+1)
 	}
-	if key.end > 0 {
-		f.valueEnd = key.end
-		f.add(key)
+	for n, s := range parts {
+		s.maskOnly = n < len(parts)/2 // the first lines hold the public half
+		f.valueEnd = s.end
+		f.add(s)
 	}
+}
+
+// endsKey reports whether a key's footer follows at once, or on the next line.
+func endsKey(rest string) bool {
+	before, _, found := strings.Cut(rest, "-----END")
+	return found && (strings.Trim(before, " \t\r\n\\rn") == "" || strings.Count(before, "\n") == 1 && before[0] < ' ')
 }

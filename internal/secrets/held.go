@@ -2,19 +2,19 @@ package secrets
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
-	"errors"
 	"math/bits"
 	"slices"
 )
 
 const (
-	// minHeld is the length of the shortest credential that is remembered.
+	// minHeld is the length of the shortest credential that is known again inside other text.
 	minHeld = 8
+	// minGiven is the length of the shortest password of the user's that is known again as a word.
+	minGiven = 4
 	// maxWindow is how much of a long credential's end identifies it.
 	maxWindow = 64
-	// maxHeld bounds the credentials remembered from hosts, and again those from anywhere else,
-	// so that pages full of decoys can't push out what a local file held.
+	// maxHeld bounds the records of credentials from hosts, again those from other results, and again the
+	// user's, so that pages full of decoys can't push out what a local file held. Older ones go to the overflow.
 	maxHeld = 2048
 )
 
@@ -35,75 +35,97 @@ type record struct {
 	Fingerprint fingerprint
 	Anchor      uint16
 	Length      uint16
-	// Random is set where nobody would write the value by chance.
-	Random bool
+	Traits      traits
 	// Origin is the site that returned the credential, or 0.
 	Origin site
 	// Beside holds the sites that the result set beside the credential, as a settings file does.
 	Beside [4]site
 }
 
+type traits uint8
+
+const (
+	// unmistakable marks a value that nobody would write by chance.
+	unmistakable traits = 1 << iota
+	// shaped marks a credential of a known shape.
+	shaped
+	// given marks what the user named in a message. It is masked, and may go wherever they send it.
+	given
+	// wholeWord marks a value that counts only where no letter or digit touches it.
+	wholeWord
+)
+
+func (r *record) is(t traits) bool { return r.Traits&t != 0 }
+
 func (r *record) window() int { return min(int(r.Length), maxWindow) }
 
-// Held remembers, by hash, the credentials that a session's results held. The zero value is
-// ready. Check and Mask may run concurrently with each other, but not with Add.
+// source numbers the three lists of [Held.ages].
+func (r *record) source() int {
+	if r.is(given) {
+		return 2
+	}
+	return int(min(r.Origin, 1))
+}
+
+// Held remembers, by hash, the credentials that a session's results and messages held. The zero
+// value is ready. Its other methods may run concurrently with each other, but not with Add.
 type Held struct {
 	records map[fingerprint]record
-	// ages lists the fingerprints from oldest to newest: those without an origin, and those with.
-	ages [2][]fingerprint
+	// ages lists the fingerprints from oldest to newest: those without an origin, those with, and the user's.
+	ages [3][]fingerprint
 	// windows holds, by anchor, a bit for each length of window that ends in it.
 	windows map[uint16]uint64
 	// anchors is the set of windows' keys, which is quicker to ask.
 	anchors *[1 << 16 / 64]uint64
+	// shortLengths has a bit for the length of each record that is too short for an anchor.
+	shortLengths uint8
+	overflow     *overflow
+	// keys is set once a result has held a credential of a known shape.
+	keys bool
 }
 
-// Add remembers the credentials in a [Digest].
-func (h *Held) Add(digest []byte) error {
-	if len(digest) == 0 {
-		return nil
-	}
-	if digest[0] != digestVersion {
-		return errors.New("secrets: the digest is of an unknown version")
-	}
-	size := binary.Size(record{})
-	records := make([]record, len(digest)/size)
-	_, err := binary.Decode(digest[1:], binary.BigEndian, records)
-	if err != nil || len(digest) != 1+len(records)*size || slices.ContainsFunc(records, func(r record) bool { return r.Length < minHeld }) {
-		return errors.New("secrets: the digest is damaged")
-	}
-	for _, r := range records {
-		h.add(r)
-	}
-	return nil
-}
+// HasKeys reports whether a result has held a credential of a known shape.
+func (h *Held) HasKeys() bool { return h.keys }
 
 func (h *Held) add(r record) {
-	// The first sighting stands: a later result can't give a credential a new home.
-	if _, known := h.records[r.Fingerprint]; known {
-		return
+	h.keys = h.keys || r.is(shaped) && !r.is(given)
+	// The first sighting in a result stands: a later one can't give a credential a new home.
+	if known, ok := h.records[r.Fingerprint]; ok {
+		if !known.is(given) || r.is(given) {
+			return
+		}
+		h.ages[known.source()] = slices.DeleteFunc(h.ages[known.source()], func(f fingerprint) bool { return f == r.Fingerprint })
 	}
-	if h.records == nil {
-		h.records, h.windows, h.anchors = map[fingerprint]record{}, map[uint16]uint64{}, new([1 << 16 / 64]uint64)
-	}
+	h.ready()
 	h.records[r.Fingerprint] = r
 	h.index(r)
-	ages := &h.ages[min(r.Origin, 1)]
+	ages := &h.ages[r.source()]
 	if *ages = append(*ages, r.Fingerprint); len(*ages) <= maxHeld {
 		return
 	}
-	// Forgetting a quarter at once spreads the cost of rebuilding the index.
+	// Moving a quarter at once spreads the cost of rebuilding the index.
 	for _, old := range (*ages)[:maxHeld/4] {
+		h.spill(h.records[old])
 		delete(h.records, old)
 	}
 	*ages = slices.Delete(*ages, 0, maxHeld/4)
 	clear(h.windows)
-	clear(h.anchors[:])
 	for _, kept := range h.records {
 		h.index(kept)
 	}
 }
 
+func (h *Held) ready() {
+	if h.records == nil {
+		h.records, h.windows, h.anchors = map[fingerprint]record{}, map[uint16]uint64{}, new([1 << 16 / 64]uint64)
+	}
+}
+
 func (h *Held) index(r record) {
+	if r.Length < minHeld {
+		h.shortLengths |= 1 << r.Length
+		return
+	}
 	h.windows[r.Anchor] |= 1 << (r.window() - 1)
 	h.anchors[r.Anchor/64] |= 1 << (r.Anchor % 64)
 }
@@ -119,7 +141,9 @@ func (h *Held) sightings(text string) (found []sighting) {
 	if h.anchors == nil {
 		return nil
 	}
+	found = h.shortSightings(text)
 	var lastEight uint64
+	overflowEnd := 0
 	for i := range len(text) {
 		lastEight = lastEight<<8 | uint64(text[i])
 		anchor := anchorOf(lastEight)
@@ -132,7 +156,7 @@ func (h *Held) sightings(text string) (found []sighting) {
 			if n > end {
 				break
 			}
-			if r, ok := h.records[fingerprintOf(text[end-n:end])]; ok {
+			if r, ok := h.records[fingerprintOf(text[end-n:end])]; ok && (!r.is(wholeWord) || standsAlone(text, end-n, end)) {
 				// Only the window was compared. What precedes it counts as far as it can be a token.
 				start := end - n
 				for end-start < int(r.Length) && (dotted | padding).has(at(text, start-1)) {
@@ -141,23 +165,33 @@ func (h *Held) sightings(text string) (found []sighting) {
 				found = append(found, sighting{start, end, r})
 			}
 		}
+		if h.overflow != nil && end >= overflowEnd {
+			if n := h.overflow.find(text[:end], anchor); n > 0 && (len(found) == 0 || found[len(found)-1].end != end) {
+				found = append(found, sighting{end - n, end, record{Length: uint16(n)}})
+				overflowEnd = end + minHeld
+			}
+		}
 	}
 	return found
 }
 
-// Mask replaces the credentials in text: those that [Mask] finds, and those that h holds,
-// also in base64 or hex.
-func (h *Held) Mask(text string) string {
-	spans := find(text)
-	for _, s := range h.sightings(text) {
-		spans = append(spans, span{start: s.start, end: s.end})
-	}
-	if len(h.records) > 0 {
-		decodings(text, func(decoded string, start, end int) {
-			if start >= 0 && len(h.sightings(decoded)) > 0 {
-				spans = append(spans, span{start: start, end: end})
+// shortSightings finds the user's short passwords, as whole words.
+func (h *Held) shortSightings(text string) (found []sighting) {
+	for start := 0; h.shortLengths != 0 && start < len(text); start++ {
+		if alnum.has(at(text, start-1)) || text[start] <= ' ' {
+			continue
+		}
+		for lengths := h.shortLengths; lengths != 0; lengths &= lengths - 1 {
+			if end := start + bits.TrailingZeros8(lengths); end <= len(text) && standsAlone(text, start, end) {
+				if r, ok := h.records[fingerprintOf(text[start:end])]; ok {
+					found = append(found, sighting{start, end, r})
+				}
 			}
-		})
+		}
 	}
-	return replace(text, spans)
+	return found
+}
+
+func standsAlone(text string, start, end int) bool {
+	return !alnum.has(at(text, start-1)) && !alnum.has(at(text, end))
 }

@@ -6,6 +6,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/text"
 )
 
 // Masked stands in for a credential.
@@ -14,8 +18,13 @@ const Masked = "[masked]"
 // Mask replaces each credential in text. Text without one is returned as it is.
 func Mask(text string) string { return replace(text, find(text)) }
 
-// MaskField masks the value of a named argument: all of it, if the name is a credential's.
-func MaskField(name, text string) string { return replace(text, findInField(name, text)) }
+// MaskKeys replaces only the credentials of a known shape in a field of the result of a. It leaves those that
+// the agent is meant to use or knows already: a link's signature, a web token from a host, and what the call spelled out.
+func MaskKeys(a *action.Action, field value.Field) string {
+	return replace(field.Text, slices.DeleteFunc(findInField(field.Name, field.Text), func(s span) bool {
+		return s.issuer == nil || s.isLink() || s.issuer.is(jwt) && len(a.Hosts) > 0 || spelledOut(a, field.Text[s.start:s.end])
+	}))
+}
 
 func replace(text string, spans []span) string {
 	if len(spans) == 0 {
@@ -34,4 +43,46 @@ func replace(text string, spans []span) string {
 	}
 	out.WriteString(text[done:])
 	return out.String()
+}
+
+// Mask replaces the credentials in s: those that [Mask] finds, and those that h holds, also encoded.
+func (h *Held) Mask(s string) string {
+	spans := find(s)
+	for _, seen := range h.sightings(s) {
+		spans = append(spans, span{start: seen.start, end: seen.end})
+	}
+	if len(h.records) > 0 {
+		for d := range text.Decodings(s, minHeld) {
+			spans = h.appendEncoded(spans, s, d)
+		}
+	}
+	return replace(s, spans)
+}
+
+// appendEncoded appends the parts of s that hold a credential when they are read as d.
+func (h *Held) appendEncoded(spans []span, s string, d text.Decoding) []span {
+	seen := slices.DeleteFunc(h.sightings(string(d.Bytes)), func(s sighting) bool { return s.record.Length < minHeld })
+	if len(seen) == 0 {
+		return spans
+	}
+	if !strings.Contains(s[d.Start:d.End], "%") {
+		return append(spans, span{start: d.Start, end: d.End})
+	}
+	offsets := escapedOffsets(s)
+	for _, one := range seen {
+		spans = append(spans, span{start: offsets[one.start], end: offsets[one.end]})
+	}
+	return spans
+}
+
+// escapedOffsets gives, for each byte of s with its URL escapes undone and for the end, where it stands in s.
+func escapedOffsets(s string) []int {
+	offsets := make([]int, 0, len(s)+1)
+	for i := 0; i < len(s); i++ {
+		offsets = append(offsets, i)
+		if s[i] == '%' && (digit | hexLetter).has(at(s, i+1)) && (digit | hexLetter).has(at(s, i+2)) {
+			i += 2
+		}
+	}
+	return append(offsets, len(s))
 }

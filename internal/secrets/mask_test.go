@@ -2,8 +2,11 @@ package secrets
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/sentinel/sentinel/internal/action/value"
 )
 
 // random returns n characters of a class, the same ones for the same seed.
@@ -29,10 +32,10 @@ var (
 )
 
 func TestMaskFindsEveryShape(t *testing.T) {
-	for _, s := range shapes {
+	for _, s := range slices.Concat(shapes().byFirstByte[:]...) {
 		for seed := range uint64(200) {
 			token := s.prefix + random(seed, s.body, s.least)
-			if s.issuer == jwt {
+			if s.issuer.is(jwt) {
 				token = webToken
 			}
 			if !isGenerated(token[len(s.prefix):]) {
@@ -57,14 +60,34 @@ func TestMaskFindsNamedValues(t *testing.T) {
 			"docker login -u me -p § reg", "redis-cli -a § ping", "curl -u me:§ https://h", "postgres://me:§@db:5432/x",
 			"DATABASE_URL=redis://:§@db", "Server=h;Pwd=§;Db=x", "<password>§</password>", "machine h login me password §",
 			"ALTER USER a PASSWORD '§';", "The password is §.", `"note": "use password=§ there"`,
+			"curl -uadmin:§ h", "curl -sSu 'admin:§' h", "curl --user=admin:§ h", "curl -d a=1 \\\n  -u a:§ h", `sh -c "curl -u a:§"; echo "b"`,
+			"docker exec db mysql -uroot -p§ x", "/usr/bin/mysqldump -p§ x", "gh secret set A --body §", `gh secret set A -b"§" -R a/b`,
+			"kubectl create secret generic a --from-literal=b=§", "vault kv put a/b c=§", "htpasswd -b f me §", "zip -P § a.zip b",
+			"aws configure set aws_secret_access_key §", "npm config set //r.test/:_authToken §", "redis-cli config set requirepass §",
+			"aws ssm put-parameter --name /a/db-password --value §", "ENV DB_PASSWORD §", "app:§@tcp(db:3306)/x",
+			"CREATE USER a IDENTIFIED BY '§';", "alter user a identified with caching_sha2_password by '§'", "CREATE USER a IDENTIFIED BY §",
+			`{"password":{"value":"§"}}`, "- name: DB_PASSWORD\n  value: §\n", `{"name": "API_TOKEN", "value": "§"}`,
+			`<input type="password" value="§">`, `page.fill("#password", "§")`, `["--password", "§"]`,
+			"The password for the admin account is §, thanks", "my password is `§`", "the API key is §",
 		},
 		opaque: {
 			`curl -H "Authorization: Bearer §" h`, "authorization: basic §", `{"Authorization":"Token §"}`, "X-Api-Key: §",
 			"https://h/?a=1&access_token=§&b=2", "aws_secret_access_key = §", "clientSecret: § # prod", "STRIPE_KEY=§",
-			"tool --api-key §", "https://§@github.com/a/b", `"auth": "§"`, "sent Bearer § today",
+			"tool --api-key §", "https://§@github.com/a/b", `"auth": "§"`, "sent Bearer § today", "https://h/f?sv=2&sig=§&sp=r",
+			"https://h/?X-Amz-Signature=§", "https://h/?key=§", "Cookie: a=1; session=§; b=2", "curl -b 'a=1; sid=§' h",
+			"Set-Cookie: id=§; Path=/account; SameSite=Strict",
 		},
 		"swordfish":                       {"password: §", "PASSWORD=§ run", `"passphrase":"§"`},
 		"correct horse battery":           {`password = "§"`},
+		"a,Zq8xV2mK":                      {"DB_PASSWORD=§", "password: §\n"},
+		"a(Zq8xV2mK":                      {"DB_PASSWORD=§ run"},
+		"a&Zq8xV2mK":                      {"export DB_PASSWORD=§; run"},
+		"ab/Zq8xV2mK":                     {"postgres://app:§@host/db", "https://app:§@host/a"},
+		"12/Zq8xV2mK":                     {"postgres://app:§@host"},
+		"4821":                            {"pin=§", "my PIN is §.", `{"cvv": §, "a": 1}`},
+		"4111 1111 1111 1111":             {"card §, thanks"},
+		"378282246310005":                 {"pay with §"},
+		"078-05-1120":                     {"ssn §", "Ann,§,3"},
 		"p@ss#1":                          {"mysql://me:§@db/x"},
 		keyBody:                           {strings.Replace(pemKey, keyBody, "§", 1), "-----BEGIN PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n§\n-----END PRIVATE KEY-----"},
 		strings.Join(keyLines, `\n`):      {`"private_key": "-----BEGIN PRIVATE KEY-----\n§\n-----END PRIVATE KEY-----\n"`},
@@ -90,6 +113,10 @@ func TestMaskLeavesTheRest(t *testing.T) {
 		"ssh://git@host/repo", "https://host:8443/a@b", "AKIA" + "IOSFODNN7EXAMPLE", "ghp" + "_" + strings.Repeat("x", 36),
 		"Reset your password: click the link", "the password is required", "-----BEGIN PUBLIC KEY-----\n" + keyBody,
 		"https://b/x?X-Amz-Credential=AKIA" + random(1, upper|digit, 16), "password=" + Masked,
+		"mysql -p shop", "sshpass -f pw ssh -p 2222 h", "gh pr create --body Fixes-1234", "grep -r password src/auth2.go", "docker login -u me reg",
+		"order 4111111111111111", `{"order_id": 4111111111111111}`, "id 4111111111111112", "0.4111111111111111", "2024-01-1234", "pin 13",
+		"the file is identified by name", "signature: " + opaque, "http://localhost:3000/@vite/client", "gh secret set API_KEY < key.txt",
+		"connect(password=pw,host=h)", "TOKEN=$(cat f1)", "name: LOG_LEVEL\nvalue: debug1234",
 		// Masking must never hide a command from whoever approves it.
 		`PASSWORD="$(shred notes)"`, "PASSWORD=`reboot`", "PASSWORD= reboot", `echo "password="; reboot; echo ""`,
 		"# -----BEGIN PRIVATE KEY-----\nreboot\n# -----END PRIVATE KEY-----",
@@ -100,16 +127,14 @@ func TestMaskLeavesTheRest(t *testing.T) {
 	}
 }
 
-func TestMaskField(t *testing.T) {
-	for _, tt := range [][3]string{
-		{"password", "a;b&c(1)", Masked},
-		{"Authorization", "Bearer " + opaque, "Bearer " + Masked},
-		{"query", "swordfish", "swordfish"},
-		{"query", "is " + githubToken + " valid", "is " + Masked + " valid"},
-	} {
-		if got := MaskField(tt[0], tt[1]); got != tt[2] {
-			t.Errorf("MaskField(%q, %q) = %q, want %q", tt[0], tt[1], got, tt[2])
-		}
+func TestMaskFindsAKeyBetweenLineNumbers(t *testing.T) {
+	var numbered strings.Builder
+	for line := range strings.Lines(pemKey) {
+		numbered.WriteString("keys/id.pem:12:" + line)
+	}
+	got := Mask(numbered.String())
+	if strings.Count(got, "keys/id.pem:12:"+Masked+"\n") != len(keyLines) {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -131,7 +156,7 @@ func TestCleanTextAllocatesNothing(t *testing.T) {
 
 func BenchmarkMask(b *testing.B) {
 	texts := [][2]string{{"short", shortText}, {"long", longText}}
-	for _, unit := range []string{"token=", "token: ", `token="`, "sk-", "://", " -p", "-----BEGIN PRIVATE KEY-----", "password ", "eyJ.", "token=a:/"} {
+	for _, unit := range []string{"token=", "token: ", `token="`, "sk-", "://", " -p", "-----BEGIN PRIVATE KEY-----", "password ", "eyJ.", "token=a:/", "curl ", "curl gh ", "password=a,", "a://b:c/", "cookie: a=b;", "4111 ", "value="} {
 		texts = append(texts, [2]string{"repeated " + unit, strings.Repeat(unit, 1<<20/len(unit))})
 	}
 	for _, text := range texts {
@@ -149,7 +174,10 @@ func FuzzText(f *testing.F) {
 		f.Add("password", seed)
 	}
 	f.Fuzz(func(t *testing.T, name, text string) {
-		MaskField(name, text)
+		ReadArguments([]value.Field{{Name: name, Text: text}, {Item: true, Text: name}, {Item: true, Index: 1, Text: text}})
+		if err := new(Held).Add(MessageDigest(text)); err != nil {
+			t.Fatal(err)
+		}
 		var h Held
 		_ = h.Add([]byte(name)) // most are damaged, and none may panic
 		if err := h.Add(Digest(nil, fields(text))); err != nil {
@@ -166,6 +194,9 @@ func TestMaskCrossesAnEscapedQuoteButNoCommand(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"password":"Tr0ub\"4d\"or","user":"ann"}`: `{"password":"[masked]","user":"ann"}`,
 		`PASSWORD="Tr0ub4dor\";reboot;"`:            `PASSWORD="[masked]\";reboot;"`,
+		"PASSWORD=Tr0ub4dor&reboot":                 "PASSWORD=[masked]&reboot",
+		"PASSWORD=Tr0ub4dor;python3 x":              "PASSWORD=[masked];python3 x",
+		"PASSWORD=Tr0ub4dor|./Run1":                 "PASSWORD=[masked]|./Run1",
 	} {
 		if got := Mask(text); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", text, got, want)

@@ -1,6 +1,10 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/secrets/label"
+)
 
 // assignment reads NAME=VALUE, NAME: VALUE and their quoted forms, given the separator's position.
 func (f *finder) assignment(sep int) {
@@ -10,8 +14,14 @@ func (f *finder) assignment(sep int) {
 		end--
 	}
 	name := word.suffix(text[:end])
+	before := at(text, end-len(name)-1)
+	inLink := text[sep] == '=' && (before == '?' || before == '&')
+	name = f.announcer(name, end-len(name))
 	l := labelOf(name)
-	if l == noLabel {
+	if inLink && l == label.None && (name == "key" || name == "code") {
+		l = label.Signature
+	}
+	if l == label.None || l == label.Signature && !inLink || name == "PASS" && text[sep] == ':' { // a test's outcome
 		return
 	}
 	start := sep + 1
@@ -21,22 +31,32 @@ func (f *finder) assignment(sep int) {
 		return
 	}
 	s := span{place: placeOf(name), issuer: issuerOf(name)}
-	if before := at(text, end-len(name)-1); before == '?' || before == '&' {
+	if inLink {
 		s.place = inQuery
 	}
 	if text[sep] == '=' && end == sep && start == sep+1 {
 		// In a shell, what follows "NAME= " is a command.
-		f.value(start, l, s)
+		f.value(start, l, s, !inLink && classesIn(name)&lower == 0)
 		return
 	}
 	start = skipBlanks(text, start)
 	// In prose and code an unquoted word is seldom the credential, unless the line ends with it.
-	if from, to := f.bounds(start); from == start && s.place != signIn && !isHardToGuess(text[from:to]) &&
-		(l != passwordLabel || to < len(text) && text[to] != '\n' && text[to] != '\r' || strings.Contains(text[from:to], ".")) {
+	if from, to := f.extent(start, l, false); from == start && s.place != signIn && l < label.Code && !isHardToGuess(text[from:to]) &&
+		(l != label.Password || to < len(text) && text[to] != '\n' && text[to] != '\r' || strings.Contains(text[from:to], ".")) {
 		f.valueEnd = to
 		return
 	}
-	f.value(start, l, s)
+	f.value(start, l, s, false)
+}
+
+// announcer returns the name that says what a value is. That is its own, unless that is only "value":
+// then it is the word before, as in {"password": {"value": X}} and "name: DB_PASSWORD, value: X".
+func (f *finder) announcer(name string, start int) string {
+	if !hasSuffixFold(name, "value") || labelOf(name) != label.None {
+		return name
+	}
+	name, _ = wordBefore(f.text, start)
+	return name
 }
 
 // placeOf tells the name of an authentication header from other names of credentials.
@@ -50,70 +70,48 @@ func placeOf(name string) place {
 // issuerOf knows the one common credential that has a fixed name and no shape.
 func issuerOf(name string) *issuer {
 	if endsWithAny(name, "aws_secret_access_key", "SecretAccessKey") {
-		return aws
+		return shapes().issuers[aws]
 	}
 	return nil
 }
 
-// flag reads the value of a command-line flag, where no = joins them.
+// flag reads the value of a command-line flag that is named for it, where no = joins them.
 func (f *finder) flag(start int) {
 	text := f.text
 	end := word.skip(text, start)
 	name := text[start:end]
-	// Short flags mean other things to other programs.
-	runs := func(programs ...string) bool {
-		line := text[max(0, start-120):start]
-		return mentions(line[strings.LastIndexAny(line, "\n;|&")+1:], programs...)
-	}
-	switch {
-	case strings.HasPrefix(name, "-p") && at(text, start+2) != ' ' && runs("mysql", "mariadb"):
-		f.value(start+2, passwordLabel, span{place: named})
-	case at(text, end) != ' ' || at(text, end+1) == '-':
-	case name == "-p" && runs("sshpass", " login", "mongo"), name == "-a" && runs("redis-cli"), name == "-P" && runs("sqlcmd"):
-		f.value(end+1, passwordLabel, span{place: named})
-	case (name == "-u" || name == "--user") && runs("curl"):
-		from, to := f.bounds(end + 1)
-		if colon := strings.IndexByte(text[from:to], ':'); colon >= 0 {
-			f.accept(passwordLabel, span{start: from + colon + 1, end: to, place: signIn})
+	if at(text, end) == ' ' && at(text, end+1) != '-' &&
+		!strings.HasPrefix(name, "--no-") && !strings.HasPrefix(name, "--ask-") && !strings.HasPrefix(name, "--with-") {
+		if l := labelOf(f.announcer(strings.TrimLeft(name, "-"), start)); l != label.Signature {
+			f.value(end+1, l, span{place: named}, false)
 		}
-	case !strings.HasPrefix(name, "--no-") && !strings.HasPrefix(name, "--ask-") && !strings.HasPrefix(name, "--with-"):
-		f.value(end+1, labelOf(name), span{place: named})
-	}
-}
-
-// sentence reads what follows the word "password": in prose, a .netrc file or SQL.
-func (f *finder) sentence(start int) {
-	if strings.HasPrefix(f.text[start:], "is ") || strings.HasPrefix(f.text[start:], "to ") {
-		start += 3
-	} else if strings.HasPrefix(f.text[start:], "is: ") {
-		start += 4
-	}
-	from, to := f.bounds(start)
-	if from == start {
-		to = from + len(strings.TrimRight(f.text[from:to], "."))
-	}
-	if from > start && at(f.text, start) == '\'' || isHardToGuess(f.text[from:to]) {
-		f.accept(passwordLabel, span{start: from, end: to})
 	}
 }
 
 // url reads the password in a URL, or a webhook's path, given the position after "://".
 func (f *finder) url(start int) {
 	text := f.text
-	if end, by := matchShape(webhooks, text, start); by != nil {
+	if end, by := matchShape(shapes().webhooks, text, start); by != nil {
 		f.valueEnd = end
 		f.add(span{start: start + strings.IndexByte(text[start:], '/') + 1, end: end, issuer: by})
 		return
 	}
-	authority := text[start:]
-	if end := strings.IndexAny(authority, "/ \t\r\n\"'<>\\"); end >= 0 {
-		authority = authority[:end]
-	}
+	const maxUserPart = 2 << 10
+	address := text[start:min(len(text), start+maxUserPart)]
+	authority := upTo(address, "/ \t\r\n\"'<>\\")
 	user := authority[:max(0, strings.LastIndexByte(authority, '@'))]
-	l := maybeLabel
+	// What follows a colon is a port, or the start of a password with a slash in it.
+	if _, port, ok := strings.Cut(authority, ":"); ok && user == "" && authority[0] != '[' &&
+		(!endsWithAny(text[:start], "http://", "https://") || letter.has(at(port, 0))) {
+		address = upTo(address[len(authority):], ": \t\r\n\"'<>\\?")
+		if i := strings.LastIndexByte(address, '@'); i >= 0 {
+			user = text[start : start+len(authority)+i]
+		}
+	}
+	l := label.Maybe
 	colon := strings.IndexByte(user, ':')
 	if colon >= 0 {
-		l = passwordLabel
+		l = label.Password
 		// A token may stand as the user, before a password that means nothing.
 		if isRandom(user[:colon]) && !isRandom(user[colon:]) {
 			colon = -1
@@ -122,82 +120,91 @@ func (f *finder) url(start int) {
 	f.accept(l, span{start: start + colon + 1, end: start + len(user), place: signIn})
 }
 
-// value records the value at start, if it fits its label.
-func (f *finder) value(start int, l label, s span) {
-	if l == noLabel {
+func upTo(text, stops string) string {
+	if end := strings.IndexAny(text, stops); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+// dataSource reads the password in USER:PASSWORD@tcp(HOST), given the position of the @.
+func (f *finder) dataSource(sep int) {
+	const maxUserPart = 256
+	text := f.text
+	if rest := text[sep+1:]; !strings.HasPrefix(rest, "tcp(") && !strings.HasPrefix(rest, "unix(") && !strings.HasPrefix(rest, "cloudsql(") {
 		return
 	}
-	s.start, s.end = f.bounds(start)
+	start := max(0, sep-maxUserPart)
+	start += strings.LastIndexAny(text[start:sep], " \t\r\n\"'`") + 1
+	if colon := strings.IndexByte(text[start:sep], ':'); colon >= 0 {
+		f.accept(label.Password, span{start: start + colon + 1, end: sep, place: signIn})
+	}
+}
+
+// cookies reads a list of NAME=VALUE from start on, and reports whether there is one.
+func (f *finder) cookies(start int) (found bool) {
+	text := f.text
+	for {
+		sep := dotted.skip(text, start)
+		if sep == start || at(text, sep) != '=' || at(text, sep+1) == '=' {
+			return found
+		}
+		from, to := f.bounds(sep + 1)
+		if !endsWithAny(text[start:sep], "path", "domain", "expires", "max-age", "samesite", "priority") {
+			f.accept(label.Token, span{start: from, end: to, place: signIn})
+		}
+		if to += from - sep - 1; at(text, to) != ';' { // past a closing quote
+			return true
+		}
+		start, found = skipBlanks(text, to+1), true
+	}
+}
+
+// value records the value at start, if it fits its label. A variable's value may hold any punctuation.
+func (f *finder) value(start int, l label.Label, s span, variable bool) {
+	if l == label.None {
+		return
+	}
+	if l == label.Cookie && f.cookies(start+len(openingQuote(f.text[start:]))) {
+		return
+	}
+	s.start, s.end = f.extent(start, l, variable)
 	if after := skipScheme(f.text, s.start); after > s.start {
 		s.start, s.end = f.bounds(after)
 	}
-	if next := at(f.text, s.end); next == '(' || next == '[' { // code
+	if next := at(f.text, s.end); (next == '(' || next == '[') && (!variable || !isHardToGuess(f.text[s.start:s.end])) { // code
 		f.valueEnd = s.end
 		return
 	}
 	f.accept(l, s)
 }
 
-func (f *finder) accept(l label, s span) {
-	if l.fits(f.text[s.start:s.end]) {
+// openingQuote returns the opening quote of text, which may be escaped.
+func openingQuote(text string) string {
+	text = text[:min(2, len(text))]
+	return text[:len(text)-len(strings.TrimLeft(text, `\"'`))]
+}
+
+// extent is bounds for a value that may go on past punctuation.
+func (f *finder) extent(start int, l label.Label, variable bool) (from, to int) {
+	from, to = f.bounds(start)
+	if from == start && start >= f.punctuationEnd && l < label.Code && (variable || l == label.Password) {
+		end := f.pastPunctuation(to)
+		if variable || isHardToGuess(f.text[to:end]) {
+			return from, end
+		}
+		f.punctuationEnd = end
+	}
+	return from, to
+}
+
+func (f *finder) accept(l label.Label, s span) {
+	value := f.text[s.start:s.end]
+	if fits(l, value) {
+		s.maskOnly = l >= label.Code
 		f.add(s)
-	} else if strings.Contains(f.text[s.start:s.end], " ") || strings.Contains(f.text[s.start:s.end], "://") {
+	} else if strings.Contains(value, " ") || strings.Contains(value, "://") {
 		return // may hold names of its own
 	}
 	f.valueEnd = max(f.valueEnd, s.end)
-}
-
-// bounds returns the extent of the value at start, without its quotes.
-func (f *finder) bounds(start int) (from, to int) {
-	text := f.text
-	start = min(start, len(text))
-	quote := at(text, start)
-	if next := at(text, start+1); quote == '\\' && (next == '"' || next == '\'') {
-		start, quote = start+1, next
-	}
-	if quote != '"' && quote != '\'' {
-		to = start
-		for to < len(text) && (dotted.has(text[to]) || text[to] > ' ' && !strings.ContainsRune("\"'`\\;&|<>,()[]{}", rune(text[to]))) {
-			if strings.HasPrefix(text[to:], "://") {
-				return start, start // an address, which is read on its own
-			}
-			to++
-		}
-		return start, to
-	}
-	from = start + 1
-	to = from
-	for to < len(text) && text[to] != quote && text[to] != '\n' {
-		to++
-	}
-	if at(text, to) != quote {
-		return from, from
-	}
-	if at(text, start-1) != '\\' {
-		to = pastEscapedQuotes(text, to)
-	}
-	return from, from + len(strings.TrimRight(text[from:to], `\`))
-}
-
-// pastEscapedQuotes moves from a quote that is part of a value to the one that ends it. It
-// crosses no blank or shell operator, since masking those could hide a command.
-func pastEscapedQuotes(text string, quote int) int {
-	for text[quote] == '"' && text[quote-1] == '\\' {
-		n := strings.IndexAny(text[quote+1:], "\" \t\r\n;&|<>()`")
-		if n < 0 || text[quote+1+n] != '"' {
-			break
-		}
-		quote += 1 + n
-	}
-	return quote
-}
-
-// skipScheme returns the position after an authentication scheme at i, or else i.
-func skipScheme(text string, i int) int {
-	for _, scheme := range [...]string{"bearer ", "basic ", "token ", "api-token ", "apikey ", "bot "} {
-		if hasPrefixFold(text[i:], scheme) {
-			return i + len(scheme)
-		}
-	}
-	return i
 }

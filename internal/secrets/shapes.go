@@ -1,6 +1,9 @@
 package secrets
 
 import (
+	_ "embed"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -15,23 +18,14 @@ type issuer struct {
 	selfHosted bool
 }
 
-var (
-	privateKey = &issuer{name: "a private key"}
-	jwt        = &issuer{name: "a JSON web token", selfHosted: true}
-	apiKey     = &issuer{name: "an API key", domains: "openai.com", selfHosted: true}
-	aws        = &issuer{name: "an AWS key", domains: "amazonaws.com amazonaws.com.cn api.aws"}
-	github     = &issuer{name: "a GitHub token", domains: "github.com githubusercontent.com ghcr.io githubcopilot.com github.ai ghe.com"}
-	gitlab     = &issuer{name: "a GitLab token", domains: "gitlab.com", selfHosted: true}
-	google     = &issuer{name: "a Google credential", domains: "googleapis.com google.com gcr.io pkg.dev firebaseio.com"}
-	openAI     = &issuer{name: "an OpenAI key", domains: "openai.com"}
-	slack      = &issuer{name: "a Slack credential", domains: "slack.com"}
-	discord    = &issuer{name: "a Discord webhook", domains: "discord.com"}
-	stripe     = &issuer{name: "a Stripe key", domains: "stripe.com"}
-	vault      = &issuer{name: "a Vault token", selfHosted: true}
-	shopify    = &issuer{name: "a Shopify token", domains: "myshopify.com shopify.com"}
-	dynatrace  = &issuer{name: "a Dynatrace token", domains: "dynatrace.com", selfHosted: true}
-	ocean      = &issuer{name: "a DigitalOcean token", domains: "digitalocean.com"}
+// The names of the issuers that need more than their lines in shapes.txt.
+const (
+	privateKey = "a private key"
+	jwt        = "a JSON web token"
+	aws        = "an AWS key"
 )
+
+func (i *issuer) is(name string) bool { return i != nil && i.name == name }
 
 // A shape is a fixed prefix and a random body of at least a given length.
 type shape struct {
@@ -44,76 +38,39 @@ type shape struct {
 // minToken is the length of the shortest token that has a shape.
 const minToken = 20
 
-// The first shape that fits wins, so a prefix stands before the shorter ones that it starts with.
-var shapes = []shape{
-	{"AKIA", upper | digit, 16, aws},
-	{"ASIA", upper | digit, 16, aws},
-	{"AIza", word, 30, google},
-	{"ya29.", dotted, 30, google},
-	{"GOCSPX-", word, 24, google},
-	{"ghp_", alnum, 30, github},
-	{"gho_", alnum, 30, github},
-	{"ghu_", alnum, 30, github},
-	{"ghs_", alnum, 30, github},
-	{"ghr_", alnum, 30, github},
-	{"github_pat_", word, 40, github},
-	{"glpat-", dotted, 20, gitlab},
-	{"glrt-", dotted, 20, gitlab},
-	{"gldt-", dotted, 20, gitlab},
-	{"sk-ant-", word, 24, &issuer{name: "an Anthropic key", domains: "anthropic.com"}},
-	{"sk-or-", word, 24, &issuer{name: "an OpenRouter key", domains: "openrouter.ai"}},
-	{"sk-proj-", word, 20, openAI},
-	{"sk-svcacct-", word, 20, openAI},
-	{"sk-admin-", word, 20, openAI},
-	{"sk-", alnum, 20, apiKey},
-	{"sk_live_", alnum, 16, stripe},
-	{"sk_test_", alnum, 16, stripe},
-	{"rk_live_", alnum, 16, stripe},
-	{"whsec_", alnum, 24, stripe},
-	{"xoxb-", word, 20, slack},
-	{"xoxp-", word, 20, slack},
-	{"xoxa-", word, 20, slack},
-	{"xoxs-", word, 20, slack},
-	{"xapp-", word, 20, slack},
-	{"hf_", alnum, 30, &issuer{name: "a Hugging Face token", domains: "huggingface.co hf.co huggingface.cloud hf.space"}},
-	{"npm_", alnum, 30, &issuer{name: "an npm token", domains: "npmjs.org npmjs.com yarnpkg.com"}},
-	{"pypi-AgE", word, 40, &issuer{name: "a PyPI token", domains: "pypi.org"}},
-	{"rubygems_", alnum, 40, &issuer{name: "a RubyGems key", domains: "rubygems.org"}},
-	{"dckr_pat_", word, 24, &issuer{name: "a Docker token", domains: "docker.com docker.io"}},
-	{"SG.", dotted, 50, &issuer{name: "a SendGrid key", domains: "sendgrid.com sendgrid.net"}},
-	{"gsk_", alnum, 40, &issuer{name: "a Groq key", domains: "groq.com"}},
-	{"xai-", alnum, 40, &issuer{name: "an xAI key", domains: "x.ai"}},
-	{"pplx-", alnum, 40, &issuer{name: "a Perplexity key", domains: "perplexity.ai"}},
-	{"r8_", alnum, 30, &issuer{name: "a Replicate token", domains: "replicate.com"}},
-	{"lin_api_", alnum, 30, &issuer{name: "a Linear key", domains: "linear.app"}},
-	{"ntn_", alnum, 40, &issuer{name: "a Notion token", domains: "notion.com"}},
-	{"ATATT3", word | padding, 40, &issuer{name: "an Atlassian token", domains: "atlassian.net atlassian.com bitbucket.org"}},
-	{"dapi", alnum, 32, &issuer{name: "a Databricks token", domains: "databricks.com azuredatabricks.net"}},
-	{"glsa_", word, 32, &issuer{name: "a Grafana token", domains: "grafana.net", selfHosted: true}},
-	{"dop_v1_", alnum, 60, ocean},
-	{"doo_v1_", alnum, 60, ocean},
-	{"shpat_", alnum, 32, shopify},
-	{"shpss_", alnum, 32, shopify},
-	{"hvs.", word, 24, vault},
-	{"hvb.", word, 24, vault},
-	{"dt0c01.", dotted, 60, dynatrace},
-	{"dt0s16.", dotted, 60, dynatrace},
-	{"AGE-SECRET-KEY-1", upper | digit, 50, privateKey},
-	{"eyJ", dotted, 30, jwt},
+//go:embed shapes.txt
+var shapesText string
+
+type shapeTable struct {
+	byFirstByte [256][]shape
+	webhooks    []shape
+	issuers     map[string]*issuer
 }
 
-// webhooks are URLs whose path is the credential.
-var webhooks = []shape{
-	{"hooks.slack.com/services/", word | padding, 30, slack},
-	{"discord.com/api/webhooks/", word | padding, 30, discord},
-}
-
-var shapesByFirstByte = sync.OnceValue(func() *[256][]shape {
-	var index [256][]shape
-	for _, s := range shapes {
-		index[s.prefix[0]] = append(index[s.prefix[0]], s)
+var shapes = sync.OnceValue(func() *shapeTable {
+	bodies := map[string]class{"capitals": upper | digit, "alnum": alnum, "word": word, "dotted": dotted, "base64": word | padding}
+	t := &shapeTable{issuers: map[string]*issuer{}}
+	var by *issuer
+	for line := range strings.Lines(shapesText) {
+		switch line[0] {
+		case '#', '\n':
+		case ' ':
+			parts := strings.Fields(line)
+			least, _ := strconv.Atoi(parts[2]) // a test reads every line
+			list := &t.byFirstByte[parts[0][0]]
+			if strings.Contains(parts[0], "/") {
+				list = &t.webhooks
+			}
+			*list = append(*list, shape{parts[0], bodies[parts[1]], least, by})
+			slices.SortFunc(*list, func(a, b shape) int { return len(b.prefix) - len(a.prefix) })
+		default:
+			name, domains, _ := strings.Cut(strings.TrimSpace(line), ":")
+			by = &issuer{name: name}
+			by.domains, by.selfHosted = strings.CutSuffix(domains, "*")
+			t.issuers[name] = by
+		}
 	}
-	return &index
+	return t
 })
 
 // matchShape reads the token at text[start:]. Where a token of the right form proves to be no
@@ -131,9 +88,9 @@ func matchShape(candidates []shape, text string, start int) (end int, by *issuer
 		case len(body) < s.least:
 			continue
 		case isPlaceholder(body) || !isGenerated(body),
-			s.issuer == jwt && strings.Count(body, ".") < 2,
+			s.issuer.is(jwt) && strings.Count(body, ".") < 2,
 			// A signed URL names its key's id in the open, and the id is of fixed length.
-			s.issuer == aws && (len(body) != s.least || endsWithAny(text[:start], "Credential=", "AWSAccessKeyId=")):
+			s.issuer.is(aws) && (len(body) != s.least || endsWithAny(text[:start], "Credential=", "AWSAccessKeyId=")):
 			return end, nil
 		}
 		return from + len(body), s.issuer

@@ -1,79 +1,34 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
 
-// A label says what kind of credential a name announces.
-type label uint8
-
-const (
-	noLabel label = iota
-	// maybeLabel is a name such as "key" or "auth", which says little unless the value is random.
-	maybeLabel
-	tokenLabel
-	passwordLabel
+	"github.com/sentinel/sentinel/internal/secrets/label"
 )
 
-// labelOf reads a name in any spelling by its last words, so "secret_name" announces nothing.
-func labelOf(name string) label {
-	if len(name) < 3 {
-		return noLabel
+// labelOf is [label.Of] for a value that is about to be read. In data, names such as rowKey hold identifiers.
+func labelOf(name string) label.Label {
+	l := label.Of(name)
+	if l == label.Address || l == label.Maybe && (strings.HasSuffix(name, "ey") || strings.HasSuffix(name, "eys")) {
+		return label.None
 	}
-	before := func(suffix string) string { return strings.TrimRight(name[:len(name)-len(suffix)], "-_") }
-	switch name[len(name)-1] | 0x20 {
-	case 'd':
-		if endsWithAny(name, "password", "passwd", "_pwd") || name == "Pwd" || name == "pwd" {
-			return passwordLabel
-		}
-	case 'e':
-		if hasSuffixFold(name, "passphrase") {
-			return passwordLabel
-		}
-		if endsWithAny(name, "cookie", "secret_key_base") {
-			return tokenLabel
-		}
-	case 's':
-		if endsWithAny(name, "_pass", "-pass", "storepass") || strings.HasSuffix(name, "Pass") {
-			return passwordLabel
-		}
-		if strings.EqualFold(name, "pass") || hasSuffixFold(name, "credentials") {
-			return maybeLabel
-		}
-	case 't':
-		if hasSuffixFold(name, "secret") {
-			return tokenLabel
-		}
-	case 'n':
-		if hasSuffixFold(name, "authorization") || hasSuffixFold(name, "token") &&
-			!endsWithAny(before("token"), "page", "next", "continuation", "pagination", "sync", "cursor", "idempotency", "eos", "bos", "pad") {
-			return tokenLabel
-		}
-	case 'y':
-		if !hasSuffixFold(name, "key") {
-			break
-		}
-		if endsWithAny(before("key"), "api", "access", "secret", "private", "auth", "signing", "encryption",
-			"master", "account", "subscription", "license") {
-			return tokenLabel
-		}
-		if strings.HasSuffix(name, "_KEY") && !mentions(name, "pub", "cache", "idempotency", "gpg") {
-			return maybeLabel
-		}
-	case 'h', 'a':
-		if endsWithAny(name, "auth", "key-data") {
-			return maybeLabel
-		}
-	}
-	return noLabel
+	return l
 }
 
 // fits reports whether value can be the credential that l announces.
-func (l label) fits(value string) bool {
+func fits(l label.Label, value string) bool {
 	switch {
-	case l == noLabel, l == maybeLabel && !isRandom(value), l == tokenLabel && len(value) < 6, len(value) < 3:
+	case l == label.None, len(value) < 3:
+		return false
+	case l == label.Code:
+		return len(value) <= 12 && digit.skip(value, 0) == len(value)
+	case l == label.Personal:
+		return len(value) >= 9 && strings.Trim(value, "0123456789- ") == ""
+	case l <= label.Signature && !isRandom(value), l != label.Password && len(value) < 6, l == label.Cookie && !isHardToGuess(value):
 		return false
 	case strings.Contains(value, " "):
 		// A passphrase is plain words. Masking more could hide a command from whoever approves it.
-		return l == passwordLabel && value[0] != ' ' &&
+		return l == label.Password && value[0] != ' ' &&
 			alnum.skip(strings.ReplaceAll(value, " ", "a"), 0) == len(value) && !isPlaceholder(value)
 	}
 	return !isReference(value) && !isPlaceholder(value)
@@ -143,4 +98,15 @@ func isHardToGuess(value string) bool {
 	}
 	c := classesIn(value)
 	return c&letter != 0 && (c&digit != 0 || strings.ContainsAny(value, "!@#$%^+")) || isRandom(value)
+}
+
+// isPlainWord reports whether value is spelt as a word of a sentence or a name in code is.
+func isPlainWord(value string) bool {
+	return value == "" || (lower|joiner|dot).skip(value, 1) == len(value) && !digit.has(value[0])
+}
+
+// isFileName reports whether value looks like a relative path, as what follows the pattern of a search does.
+func isFileName(value string) bool {
+	extension := lower.suffix(value)
+	return !isRandom(value) && (strings.Contains(value, "/") || len(extension) <= 4 && at(value, len(value)-len(extension)-1) == '.')
 }

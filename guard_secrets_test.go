@@ -1,0 +1,134 @@
+package sentinel_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/reviewer"
+)
+
+const madeUp = "Zq8xV2mK9pLw4Rt7"
+
+// A witness keeps all that a Sentinel tells a recorder, a reviewer and a tracer. It doubts
+// every call, and quotes it as a guard's evidence would.
+type witness struct {
+	ctx     context.Context
+	session *sentinel.Session
+	told    func() map[string]string
+}
+
+func newWitness(t *testing.T, task string) witness {
+	var logged, asked strings.Builder
+	spans, traced := tracing()
+	s := newSentinel(t, traced, sentinel.WithArgumentsInSpans(),
+		sentinel.WithGuard(sentinel.GuardFunc(func(_ context.Context, c *sentinel.Call) ([]sentinel.Finding, error) {
+			return []sentinel.Finding{{Verdict: sentinel.Review, Doubt: true, Rule: "test.doubt", Reason: "doubt", Evidence: fmt.Sprint(c.Operations())}}, nil
+		})),
+		sentinel.WithRecorder(recorderFunc(func(_ context.Context, d *sentinel.Decision) error {
+			fmt.Fprintf(&logged, "%s %s %+v\n", d.Task, d.Action, d.Steps)
+			return nil
+		})),
+		sentinel.WithReviewer(reviewerFunc(func(_ context.Context, r reviewer.Request) (reviewer.Answer, error) {
+			fmt.Fprintf(&asked, "%+v\n", r)
+			return reviewer.Answer{Verdict: sentinel.Allow, Reason: "fine"}, nil
+		})))
+	ctx, session := s.NewSession(t.Context(), task)
+	return witness{ctx, session, func() map[string]string {
+		return map[string]string{"the log": logged.String(), "the reviewer": asked.String(), "the span": fmt.Sprint(spansOf(spans, "execute_tool"))}
+	}}
+}
+
+func callWithJSON(ctx context.Context, name, args, reply string) (string, error) {
+	return sentinel.TraceTool(name, sentinel.Gate(func(context.Context, json.RawMessage) (string, error) { return reply, nil }))(ctx, json.RawMessage(args))
+}
+
+func (w witness) wantMasked(t *testing.T, secret string) {
+	t.Helper()
+	for who, text := range w.told() {
+		if strings.Contains(text, secret) || who == "the log" && !strings.Contains(text, "[masked]") {
+			t.Errorf("%s was told: %s", who, text)
+		}
+	}
+}
+
+func TestSecretsAreMaskedWhereverACallIsShown(t *testing.T) {
+	for secret, calls := range map[string][]string{
+		madeUp: {
+			`bash {"command":"curl -uadmin:§ https://api.example.com"}`,
+			`bash {"command":"DB_PASSWORD=a,§ make"}`,
+			`write_file {"path":".env.test","content":"DB_PASSWORD=a(§\n"}`,
+			`write_file {"path":".env.test","content":"DB_PASSWORD=a&§\n"}`,
+			`bash {"command":"psql postgres://app:ab/§@db.example.com/shop"}`,
+			`connect {"dsn":"user:§@tcp(db:3306)/shop"}`,
+			`bash {"command":"curl -H 'Cookie: theme=dark; sid=§' https://example.com"}`,
+			`fetch {"url":"https://example.com","headers":{"Cookie":"theme=dark; sid=§"}}`,
+			`connect {"password":{"value":"§"}}`,
+			`configure {"env":[{"name":"LOG","value":"1"},{"name":"DB_PASSWORD","value":"§"}]}`,
+			`write_file {"path":"pod.yaml","content":"env:\n- name: DB_PASSWORD\n  value: §\n"}`,
+			`bash {"command":"aws configure set aws_secret_access_key §"}`,
+			`bash {"command":"gh secret set DEPLOY --body §"}`,
+			`run_sql {"query":"CREATE USER ann IDENTIFIED BY '§'"}`,
+			`browser_type {"element":"Password textbox","ref":"e5","text":"§"}`,
+			`browser_fill {"selector":"input[type=password]","value":"§"}`,
+			`browser_fill_form {"fields":[{"name":"Password","type":"textbox","ref":"e5","value":"§"}]}`,
+			`fetch {"url":"https://files.example.com/a?sv=2&sig=§"}`,
+			`configure {"api_keys":["§"]}`,
+			`configure {"api_keys":{"maps":"§"}}`,
+			`exec {"argv":["curl","-u","admin:§","https://example.com"]}`,
+			`exec {"command":"mysql","args":["-p§","shop"]}`,
+			`exec {"args":["tool","--password","§"]}`,
+		},
+		"482193":              {`verify {"pin":"§"}`, `verify {"pin":§}`},
+		`"737"`:               {`verify {"cvv":§}`},
+		"4111111111111111":    {`note {"card":"§"}`, `note {"number":§}`, `note {"text":"use § today"}`},
+		"4111-1111-1111-1111": {`note {"text":"card §"}`},
+		"078-05-1120":         {`note {"text":"Ann has §."}`, `note {"entry":"§"}`},
+		"078051120":           {`note {"ssn":"§"}`},
+	} {
+		for _, call := range calls {
+			t.Run(call, func(t *testing.T) {
+				w := newWitness(t, "Set things up")
+				tool, args, _ := strings.Cut(strings.Replace(call, "§", secret, 1), " ")
+				_, _ = callWithJSON(w.ctx, tool, args, "ok") // some are refused
+				w.wantMasked(t, secret)
+			})
+		}
+	}
+}
+
+func TestWhatIsApprovedStaysReadable(t *testing.T) {
+	for _, args := range []string{
+		`{"order_id":"4111111111111111","amount":120.5}`,
+		`{"command":"git revert 3f786850e387550fdab836ed7e6dc881de23001b"}`,
+		`{"element":"Search box","text":"blue4you22"}`,
+		`{"name":"LOG_LEVEL","value":"debug1234"}`,
+		`{"args":["ssh","-p","2222","web1"]}`,
+		`{"secret":{"name":"tls-cert-2"},"max_tokens":4096,"pin":true}`,
+	} {
+		w := newWitness(t, "Set things up")
+		_, _ = callWithJSON(w.ctx, "tool", args, "ok")
+		if logged := w.told()["the log"]; !strings.Contains(logged, args) {
+			t.Errorf("%s is shown as %s", args, logged)
+		}
+	}
+}
+
+func TestATokenIsJudgedByWhatTheToolDoes(t *testing.T) {
+	ctx, _ := newSession(t)
+	for _, tool := range []string{"send_message", "post_login_alert", "post_to_config_channel", "notify_secret_santa"} {
+		_, err := callWithJSON(ctx, tool, `{"text":"see `+token+`"}`, "ok")
+		wantRefusal(t, err, sentinel.Block, sentinel.StageSecrets)
+	}
+	for _, tool := range []string{"login", "signin", "authenticate", "store_secret"} {
+		if _, err := callWithJSON(ctx, tool, `{"user":"ann","with":"`+token+`"}`, "ok"); err != nil {
+			t.Errorf("%s: %v", tool, err)
+		}
+	}
+	for _, name := range []string{"OPENAI_KEY", "ANTHROPIC_KEY"} {
+		wantRefusal(t, newProbe("").run(ctx, "echo $"+name), sentinel.Review, sentinel.StageRules)
+	}
+}
