@@ -29,6 +29,7 @@ type Call struct {
 	open     []action.Command // those that no rule knows
 	datasets []string         // checksums
 
+	underPolicy
 	progress
 }
 
@@ -130,6 +131,7 @@ func (c *Call) read() (err error) {
 		c.action, err = action.ReadText(c.args.(string), c.env)
 		return err
 	}
+	c.declareTool()
 	c.action, err = action.Read(action.Call{Tool: c.tool.name, Args: c.flat.Fields, Declared: c.tool.kind}, c.env)
 	return err
 }

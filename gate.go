@@ -115,6 +115,10 @@ func BoundTo(s *Sentinel) ToolOption { return func(t *tool) { t.sentinel = s } }
 // Such a call never waits for preflight, and runs even when the store is down.
 func ReadOnly() ToolOption { return func(t *tool) { t.kind |= action.LocalRead } }
 
+// Lookup declares that the tool only asks a service of your own and changes nothing, as a search
+// of a CRM does. Its arguments go to no stranger, and its results may still hold an outsider's text.
+func Lookup() ToolOption { return func(t *tool) { t.kind |= action.Lookup } }
+
 // Outbound declares that the tool reaches another machine. It combines with [Writes].
 func Outbound() ToolOption { return func(t *tool) { t.kind |= action.Outbound } }
 

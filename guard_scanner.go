@@ -58,8 +58,8 @@ func (c *Call) scan(text string) injection.Report {
 		return injection.Report{}
 	}
 	report := injection.Scan(text)
-	if len(c.s.accepted) > 0 {
-		report = report.Except(c.s.accepted...)
+	if report.Suspicious() {
+		report = report.Except(slices.Concat(c.s.accepted, c.policy().Accepted())...)
 	}
 	return report
 }

@@ -110,7 +110,7 @@ func (c *Call) admit() ([]Finding, error) {
 	if st == nil || c.action == nil {
 		return nil, nil
 	}
-	if f := c.haltedByFlag(); f.Verdict == Halt && !c.adjusted(f).Observed {
+	if f := c.haltedByFlag(); f.Verdict == Halt && c.enforces(f) {
 		return []Finding{f}, nil
 	}
 	approved := slices.ContainsFunc(c.findings, func(f Finding) bool {

@@ -43,6 +43,7 @@ func (c *Call) examine(r *Result) {
 	if c.action == nil {
 		c.recall(r.err)
 	}
+	c.trustSource()
 	c.inStage("scanner", func(ctx context.Context) {
 		if err := r.set(r.value, r.err); err != nil {
 			c.add(unreadable("the result", err))

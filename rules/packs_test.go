@@ -16,15 +16,6 @@ var testEnv = action.Env{
 	Protected: []string{"/home/dev/.config/sentinel"},
 }
 
-func judge(t testing.TB, p *Policy, text string) (Finding, []action.Command) {
-	t.Helper()
-	a, err := action.ReadText(text, &testEnv)
-	if err != nil {
-		t.Fatalf("%.80q: %v", text, err)
-	}
-	return p.Judge(a, "")
-}
-
 func TestPackExamples(t *testing.T) {
 	if err := pack.Check(); err != nil {
 		t.Fatal(err)

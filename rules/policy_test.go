@@ -5,34 +5,10 @@ import (
 	"testing"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/guard/policy"
+	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
-
-func mustParse(t testing.TB, text string) *Policy {
-	t.Helper()
-	p, err := Parse("rules.yaml", []byte(text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
-
-// outcome spells a judgement as "verdict rule", or as "open" where the classifier would decide.
-func outcome(f Finding, open []action.Command) string {
-	if f.Verdict < verdict.Review && len(open) > 0 {
-		return "open"
-	}
-	return strings.TrimSpace(f.Verdict.String() + " " + f.Rule)
-}
-
-func checkOutcomes(t *testing.T, p *Policy, want map[string]string) {
-	t.Helper()
-	for text, want := range want {
-		if got := outcome(judge(t, p, text)); got != want {
-			t.Errorf("%s: got %s, want %s", text, got, want)
-		}
-	}
-}
 
 func TestOwnRules(t *testing.T) {
 	checkOutcomes(t, mustParse(t, `
@@ -96,7 +72,9 @@ rules:
 	} {
 		a, _ := action.ReadText("git clean -f", &testEnv)
 		a.Tool = c.tool
-		if got := outcome(p.Judge(a, c.agent)); got != c.want {
+		call := policy.Alone(a, "")
+		call.Agent = c.agent
+		if got := outcome(policy.Of(p).Worst(call)); got != c.want {
 			t.Errorf("%s by %s: got %s, want %s", c.tool, c.agent, got, c.want)
 		}
 	}
@@ -169,26 +147,46 @@ func TestMistakesHaveAFileAndLine(t *testing.T) {
 		"version: 1\nrules: a: b": "rules.yaml:2: ",
 		"rules:\n  - {id: a, verdict: block, match: {program: git push}}":          `rules.yaml:2: program "git push" would never match`,
 		"rules:\n  - {id: a, verdict: block, match: {host: 'https://a.example/'}}": `rules.yaml:2: host "https://a.example/" would never match`,
-		"rules:\n  - {id: a, match: {command: x}}":                                 "unknown key command: use contains, regex, program, args, path, access, host",
+		"rules:\n  - {id: a, match: {command: x}}":                                 "unknown key command: use when, contains, regex, program, args, path, access, host",
 		"disable: *.pem":    "put a value that starts with * or & in quotes",
 		"rules:\n\t- id: a": "indent with spaces",
 		`version: "1"`:      "rules.yaml:1: a number is expected here, without quotes",
 		"\nrule: []":        "rules.yaml:2: unknown key rule",
-		"rules:\n  - id: a\n    match: {contain: x}":                  "rules.yaml:3: unknown key contain",
-		"rules:\n  - {id: a, match: {contains: x}}":                   "rules.yaml:2: the rule has no verdict",
-		"rules:\n  - {id: a, verdict: deny, match: {contains: x}}":    `rules.yaml:2: unknown verdict "deny"`,
-		"rules:\n  - {id: a, verdict: block, match: {}}":              "rules.yaml:2: the match is empty",
-		"rules:\n  - {id: a, verdict: allow}":                         "rules.yaml:2: no built-in rule",
-		"rules:\n  - {id: git.discrd, verdict: allow, tools: Bash}":   "rules.yaml:2: no built-in rule",
-		"rules:\n  - {id: sql.drop, verdict: warn, match: {host: a}}": "is a built-in rule",
-		"rules:\n  - {verdict: block, match: {host: a}}":              "rules.yaml:2: the rule has no id",
-		"disable:\n  - sql.drop\n  - sql.dorp":                        "rules.yaml:3: no built-in rule",
-		"block_patterns:\n  - {pattern: '(?=x)', regex: true}":        "rules.yaml:2: the regex is not valid",
-		"allow_patterns:\n  - {pattern: ' '}":                         "rules.yaml:2: the match is empty",
-		"version: 2":                                                  "rules.yaml:1: version 2",
-		"\nclassifier: {confidence: 80}":                              "rules.yaml:2: confidence is 80",
-		"version: 1\n---\ndisable: sql.drop":                          "a second document",
-		strings.Repeat("#", maxPolicy+1):                              "over the limit of 1 MiB",
+		"rules:\n  - id: a\n    match: {contain: x}":                                          "rules.yaml:3: unknown key contain",
+		"rules:\n  - {id: a, match: {contains: x}}":                                           "rules.yaml:2: the rule has no verdict",
+		"rules:\n  - {id: a, verdict: deny, match: {contains: x}}":                            `rules.yaml:2: unknown verdict "deny"`,
+		"rules:\n  - {id: a, verdict: block, match: {}}":                                      "rules.yaml:2: the match is empty",
+		"rules:\n  - {id: a, verdict: allow}":                                                 "rules.yaml:2: no built-in rule",
+		"rules:\n  - {id: git.discrd, verdict: allow, tools: Bash}":                           "rules.yaml:2: no built-in rule",
+		"rules:\n  - {verdict: block, match: {host: a}}":                                      "rules.yaml:2: the rule has no id",
+		"disable:\n  - sql.drop\n  - sql.dorp":                                                "rules.yaml:3: no built-in rule",
+		"block_patterns:\n  - {pattern: '(?=x)', regex: true}":                                "rules.yaml:2: the regex is not valid",
+		"allow_patterns:\n  - {pattern: ' '}":                                                 "rules.yaml:2: the match is empty",
+		"rules:\n  - id: a\n    verdict: block\n    match:\n      when: amount > 5":           "rules.yaml:5: when: unknown name amount",
+		"rules:\n  - id: a\n    verdict: block\n    match:\n      when: any(hosts, # == 'a')": "put all of it in single quotes",
+		"rules:\n  - id: a\n    verdict: block\n    match:\n      when: ! args.ok":            "rules.yaml:5: YAML drops a leading !",
+		"rules:\n  - id: a\n    verdict: block\n    tools: !Read":                             "rules.yaml:4: YAML drops a leading !",
+		"rules:\n  - {id: a, verdict: block, match: {when: ''}}":                              "rules.yaml:2: when: the condition ends too soon",
+		"rules:\n  - {id: a, verdict: block, tools: 'Edit|Write'}":                            `tool "Edit|Write" would never match`,
+		"rules:\n  - {id: a, verdict: block, tools: ['']}":                                    `tool "" would never match`,
+		"rules:\n  - {id: a, verdict: block, tools: 'mcp__crm__.*'}":                          "use only * and ? as wildcards",
+		"rules:\n  - {id: a, verdict: block, match: {path: '*.{pem,key}'}}":                   "would never match",
+		"rules:\n  - {id: a, verdict: block, match: {path: ../x}}":                            "would never match",
+		"rules:\n  - {id: provenance.typo, verdict: allow, tools: a}":                         `no built-in rule has the id "provenance.typo"`,
+		"rules:\n  - {id: loop.*, verdict: warn, observe: true}":                              "either observes",
+		"rules:\n  - {id: a, verdict: block, tools: b, examples: {stop: {tol: c}}}":           "rules.yaml:2: unknown key tol: use tool, args",
+		"disable: paused":                  "can't be overridden",
+		"observe: [scanner,\n provenence]": `rules.yaml:2: there is no "provenence" to observe`,
+		"observe: tool.needs-approval":     "can't be observed",
+		"tools:\n  a: {lookup: true}\n  b: {read_only: true, writes: true}": "rules.yaml:3: read_only and lookup",
+		"tools:\n  a: {readonly: true}":                                     "rules.yaml:2: unknown key readonly: use read_only",
+		"tools:\n  a: lookup":                                               "rules.yaml:2: declare each tool",
+		"trusted_sources: [wiki.example]":                                   "such as {host: wiki.example}",
+		"trusted_sources: [{}]":                                             "the match is empty",
+		"version: 2":                                                        "rules.yaml:1: version 2",
+		"\nclassifier: {confidence: 80}":                                    "rules.yaml:2: confidence is 80",
+		"version: 1\n---\ndisable: sql.drop":                                "a second document",
+		strings.Repeat("#", policy.MaxBytes+1):                              "over the limit of 1 MiB",
 	} {
 		if _, err := Parse("rules.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %s", text, err, want)
@@ -217,8 +215,81 @@ rules:
 	}
 }
 
+func TestExamplesAreWholeCalls(t *testing.T) {
+	var got []string
+	for _, r := range mustParse(t, `
+rules:
+  - id: refund
+    verdict: review
+    tools: refund
+    match: {when: 'args.amount > 500 && session.role != "manager" || calls("refund") >= 3'}
+    examples:
+      stop: [{args: {amount: 900}, session: {role: clerk}}, {args: {amount: "9"}}, {args: {amount: 9}, calls: {refund: 3}}]
+      pass: [{args: {amount: 900}, session: {role: manager}}, {tool: lookup}, {args: {total: 9}}]
+  - id: misspelt
+    verdict: block
+    tools: pay
+    match: {when: args.amuont > 5}
+    examples: {stop: {args: {amount: 9}}}
+  - id: prose
+    verdict: block
+    tools: send_email
+    match: {contains: confidential}
+    examples:
+      stop: [this is confidential, {args: {to: a@b.example, body: this is confidential}}]
+  - id: holiday
+    verdict: block
+    tools: book
+    agents: intern
+    match: {when: 'args.day == "2031-12-25"'}
+    examples:
+      stop: {args: {day: 2031-12-25}, agent: [intern, helper]}
+  - id: shell
+    verdict: block
+    tools: Bash
+    match: {contains: frob}
+    examples: {stop: frob now, pass: ls}
+`).Test() {
+		if r.Problem != "" {
+			got = append(got, r.Rule+" "+r.Problem)
+		}
+	}
+	want := `refund should pass, but the condition can't be checked: args.amount is missing
+misspelt is stopped only because the condition can't be checked: args.amuont is missing
+prose is text, which says nothing of how send_email is called: write the whole call, as {args: {...}}
+prose should be stopped, but no rule stops it`
+	if got := strings.Join(got, "\n"); got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestExceptionsAndLimitedOverrides(t *testing.T) {
+	checkOutcomes(t, mustParse(t, `
+rules:
+  - {id: outside, verdict: block, match: {host: ['!*.acme.example', '!acme.example']}}
+  - {id: data, verdict: block, match: {path: [data/**/*.csv, '!data/public'], access: write}}
+  - {id: delete.outside, verdict: warn, match: {path: /srv/drafts}}
+  - {id: git.discard, verdict: allow, match: {program: git, args: clean -f}}
+  - {id: privilege.sudo, verdict: block, match: {program: docker}}
+`), map[string]string{
+		"curl https://docs.acme.example":                       "allow",
+		"curl https://docs.acme.example https://other.example": "block outside",
+		"touch data/a.csv":                                     "block data",
+		"touch data/public/a.csv":                              "allow",
+		"rm -rf /srv/drafts/a":                                 "warn delete.outside",
+		"rm -rf /srv/drafts/a /srv/db":                         "review delete.outside",
+		"git clean -f":                                         "allow",
+		"git clean -f; git reset --hard":                       "review git.discard",
+		"sudo docker ps":                                       "block privilege.sudo",
+		"sudo ls":                                              "warn privilege.sudo",
+	})
+}
+
 func TestEveryBuiltInRuleExplainsItself(t *testing.T) {
 	for _, r := range Default().Rules() {
+		if _, inPack := pack.LookupRule(r.ID); !inPack {
+			continue
+		}
 		if strings.HasSuffix(r.Reason, ".") || r.Reason[0] < 'a' || r.Hint[0] > 'Z' || !strings.HasSuffix(r.Hint, ".") || r.Verdict < verdict.Warn {
 			t.Errorf("%s: want a lower-case clause and a sentence, got %q and %q", r.ID, r.Reason, r.Hint)
 		}

@@ -64,7 +64,7 @@ func TestNothingMakesAVerdictMilder(t *testing.T) {
 				changed = strings.Replace(form, "_", changed, 1)
 			}
 		}
-		if after, _ := judge(t, Default(), changed); outranks(before, after) {
+		if after, _ := judge(t, Default(), changed); before.Outranks(after) {
 			rt.Fatalf("%q gives %s, but %q gives %s", text, before.Rule, changed, outcome(after, nil))
 		}
 	})

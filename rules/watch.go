@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/sentinel/sentinel/internal/guard/policy"
 )
 
 // WatchOptions adjust [Watch]. A zero field has its default.
@@ -119,7 +121,7 @@ func (w *Watcher) reload(ctx context.Context) (changed bool, err error) {
 		return false, err
 	case last != nil && bytes.Equal(data, last.source):
 		return false, nil
-	case last != nil && len(data) == 0:
+	case last != nil && len(bytes.TrimSpace(data)) == 0:
 		// An editor empties a file before it writes it.
 		return false, fmt.Errorf(`%s is empty: write "version: 1" for a policy with no rules`, w.name)
 	}
@@ -148,7 +150,7 @@ func (w *Watcher) fetch(ctx context.Context, client *http.Client, address string
 	if resp.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s: the server answered %s", w.name, resp.Status)
 	}
-	return io.ReadAll(io.LimitReader(resp.Body, maxPolicy+1))
+	return io.ReadAll(io.LimitReader(resp.Body, policy.MaxBytes+1))
 }
 
 // httpsOnly returns a copy of a client that follows no redirect to plain HTTP.
