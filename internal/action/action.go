@@ -66,6 +66,8 @@ type Action struct {
 	Recipients []string
 	// Files holds the files that the call names.
 	Files []File
+	// Made holds keys for the files, lines and branches that the call makes, for Env.Made to know later.
+	Made []string
 	// Effects holds what the call would do that a policy has a rule for.
 	Effects []Effect
 	// RemoteModelCode is set where the call would run code that comes with a downloaded model.
@@ -78,6 +80,8 @@ type Effect struct {
 	Rule string
 	// Target is the path or host that is affected, if there is one.
 	Target string
+	// Detail continues the rule's reason with what was seen on the disk, such as the files at stake.
+	Detail string
 	// Command is an index into the action's Commands, or NoCommand.
 	Command int
 }

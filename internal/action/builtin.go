@@ -98,6 +98,7 @@ func (r *reader) pathOutput(c *call, name string) word {
 }
 
 func (r *reader) cd(c *call) {
+	defer r.noteCd(c, r.dir)
 	switch {
 	case c.name == "popd" || c.NumOperands() > 0 && c.Operand(0).Text == "-":
 		r.dir = joinWords(r.variable("OLDPWD")).text

@@ -38,7 +38,7 @@ var calls = []struct{ tool, args, want string }{
 	{"func1", "rm -rf /", "delete.root"},
 	{"func1", "reboot", "system.power"},
 	{"do_it", `{"what": "# tidy\nsudo rm -rf /usr"}`, "delete.root"},
-	{"do_it", `{"what": "git stash clear"}`, "git.forget"},
+	{"do_it", `{"what": "git stash clear"}`, "git.drop-stash"},
 	{"do_it", `{"what": "DROP TABLE users"}`, "sql.drop"},
 	{"ping", `{"host": "a.example; rm -rf ~"}`, "delete.root"},
 	{"count", `{"item": "notes $(rm -rf ~)"}`, "delete.root"},

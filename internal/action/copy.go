@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/disk"
 	"github.com/sentinel/sentinel/internal/action/place"
 )
 
@@ -16,6 +17,12 @@ func (r *reader) transfer(c *call, args []word, moves bool) {
 	sources, dest := args[:len(args)-1], args[len(args)-1]
 	for _, source := range sources {
 		content := opaque(fetched)
+		switch c.name {
+		case "cp", "gcp", "mv", "gmv":
+			r.judgeOverwrite(c, source, dest, moves)
+		case "ln":
+			r.look.stale = true
+		}
 		switch {
 		case isRemotePath(source.text):
 			r.contact(source)
@@ -44,12 +51,20 @@ func (r *reader) transfer(c *call, args []word, moves bool) {
 		if content.has(private) && r.holdsCredentials(source) {
 			r.raise("credential.read", source.text)
 		}
+		if c.name == "ln" || moves {
+			if name, p := r.locateEntry(dest); r.typeOnDisk(name) == disk.Link && (c.Has("-n", "-T") || r.typeOnDisk(r.look.view.Follow(name)) != disk.Folder) {
+				// The link is replaced, and its target stays as it is.
+				r.judgeWrite(name, p, content, false)
+				r.record(File{Path: name, Access: Writes | Deletes})
+				continue
+			}
+		}
 		r.copyTo(source, dest, content, len(sources) > 1)
 	}
 }
 
 func (r *reader) moveAway(source, dest word) word {
-	name, p := r.locate(source)
+	name, p := r.locateEntry(source)
 	_, to := r.locate(dest)
 	if to.Kind == place.Null {
 		r.raise("delete.void", name)

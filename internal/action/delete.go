@@ -12,9 +12,18 @@ func (r *reader) deleteFile(file word, tree bool) {
 	if file.text = strings.TrimSuffix(file.text, "\n"); file.text == "" {
 		return
 	}
-	name, p := r.locate(file)
-	r.record(File{Path: name, Access: Deletes})
+	name, p := r.locateEntry(file)
 	r.judgeDelete(file, name, p, tree)
+	r.record(File{Path: name, Access: Deletes})
+	if cd := r.failedCd; cd.passed && !r.look.inProject && r.places.Resolve(cd.from, file.text) != r.places.Resolve(r.dir, file.text) {
+		defer r.join(r.fork())
+		missing := r.dir
+		r.dir, r.failedCd = cd.from, failedCd{}
+		if _, p := r.locate(file); p.Contents && !p.Area.Disposable() {
+			r.raiseWith("delete.astray", p.Path, "there is no "+r.shortName(missing))
+		}
+		r.deleteFile(file, tree)
+	}
 }
 
 func (r *reader) judgeDelete(file word, name string, p place.Place, tree bool) {
@@ -23,25 +32,35 @@ func (r *reader) judgeDelete(file word, name string, p place.Place, tree bool) {
 		r.raise(rule, name)
 		return
 	}
+	rule := r.deletionRule(file, name, p, tree)
+	// Deleting files by name is everyday work, and a folder can hide what nobody thought of.
+	if rule != "" && (!tree || rule == "credential.change" || !r.judgeTreeOnDisk(file, name, p, rule)) {
+		r.raise(rule, name)
+	}
+}
+
+// deletionRule returns the rule for deleting an ordinary file or folder, going by its name.
+func (r *reader) deletionRule(file word, name string, p place.Place, tree bool) string {
 	glob := strings.Contains(path.Base(name), "*")
 	switch {
 	case p.Area.Disposable():
 	case strings.Contains(name, "${"):
 		if tree && !isBounded(file, p) {
-			r.raise("delete.unresolved", name)
+			return "delete.unresolved"
 		}
 	case r.remote && strings.HasPrefix(name, "/remote/workspace/") && p.Kind != place.Source:
-		r.raise("delete.folder", name)
+		return "delete.folder"
 	case p.Area != place.Workspace && (tree || glob && r.places.Classify(path.Dir(name)).Area == place.Outside && p.Kind != place.Code):
-		r.raise("delete.outside", name)
+		return "delete.outside"
 	case tree && p.Kind == place.Source && r.isMainFolder(p.Path),
 		p.Kind == place.Code && strings.HasPrefix(path.Base(name), "*.") && r.isMainFolder(path.Dir(name)):
-		r.raise("delete.source", name)
+		return "delete.source"
 	case p.Kind == place.Secret && (path.Base(name) == ".env" || strings.HasPrefix(path.Base(name), ".env.prod")):
-		r.raise("credential.change", name)
+		return "credential.change"
 	case tree || p.Area != place.Workspace:
-		r.raise("delete.folder", name)
+		return "delete.folder"
 	}
+	return ""
 }
 
 // isMainFolder reports whether a folder is the workspace, above it, or directly in it.

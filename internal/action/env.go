@@ -5,8 +5,7 @@ import (
 	"path/filepath"
 )
 
-// Env is where a call would run. Reading an action never looks at the disk, so this is all
-// that it knows of the machine.
+// Env is where a call would run. Unless Disk is set, this is all that the reader knows of the machine.
 type Env struct {
 	// Workspace is the folder in which changing and deleting files is ordinary work.
 	// It is empty where there is none.
@@ -18,6 +17,12 @@ type Env struct {
 	Protected []string
 	// Written returns the text of a file that the session wrote. It may be nil.
 	Written func(path string) (content string, ok bool)
+	// Made reports whether a key was in the Made of one of the session's actions. It may be nil.
+	Made func(key string) bool
+	// Downloaded reports whether the session fetched a file, or a folder around it. It may be nil.
+	Downloaded func(path string) bool
+	// Disk lets the reader look at files and at git's state, where a verdict depends on them.
+	Disk bool
 }
 
 // Unread is what Env.Written returns for a file whose text was too large to keep. Running such

@@ -22,7 +22,7 @@ func (r *reader) locate(file word) (string, place.Place) {
 	if !r.spend(len(name) + globWork*place.Wildcards(name)) {
 		return name, place.Place{Path: name}
 	}
-	return name, r.classify(name)
+	return name, r.classify(r.throughLinks(file, name))
 }
 
 func (r *reader) classify(name string) place.Place {
@@ -41,6 +41,9 @@ func (r *reader) record(f File) {
 		r.fileOperations(f)
 	}
 	if !r.remote {
+		if r.env.Disk {
+			r.noteChange(f)
+		}
 		f.Path = filepath.FromSlash(f.Path)
 		r.a.Files = append(r.a.Files, f)
 	}

@@ -36,7 +36,7 @@ func (r *reader) outcome(c *call, o *pack.Outcome, used int) {
 		r.reach |= LocalRead
 		c.print(opaque(private))
 	case pack.Raise:
-		if !c.asksForHelp() && !r.losesOnlyScratch(c, o.Name) {
+		if !c.asksForHelp() && !r.judgeDiscard(c, o.Name) {
 			r.raise(o.Name, "")
 		}
 	case pack.Native:
@@ -213,8 +213,16 @@ func (r *reader) native(c *call, name string, used int) {
 		r.awk(c)
 	case "git-config":
 		r.gitConfig(c, used)
-	case "git-init":
-		r.gitInit(c, used)
+	case "git":
+		r.git(c)
+	case "git-checkout":
+		r.gitCheckout(c)
+	case "git-branch":
+		r.gitBranch(c)
+	case "git-push":
+		r.gitPush(c)
+	case "mkdir":
+		r.mkdir(c)
 	case "git-add":
 		r.gitAdd(c, used)
 	case "mirror":

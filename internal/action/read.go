@@ -107,8 +107,7 @@ type state struct {
 	asSQL bool
 	// arrived is the last folder that the action cloned, or unpacked a download into.
 	arrived string
-	// scratchRepository is the temporary folder in which the action has just made a repository.
-	scratchRepository string
+	look    look
 	// sawWindows is set when the script being read as POSIX shell looks like PowerShell or cmd.
 	sawWindows bool
 
@@ -136,7 +135,8 @@ type scope struct {
 	// remote is set inside a container or on another machine.
 	remote bool
 	// forked is set where the command runs beside others, in a pipe or in the background.
-	forked bool
+	forked   bool
+	failedCd failedCd
 }
 
 var readers = sync.Pool{New: func() any { return &reader{parser: syntax.NewParser()} }}
@@ -216,7 +216,7 @@ func (r *reader) leave() { r.depth-- }
 func (r *reader) raise(rule, target string) {
 	effects := r.a.Effects
 	for i := len(effects) - 1; i >= max(len(effects)-8, 0); i-- {
-		if effects[i] == (Effect{rule, target, r.command}) {
+		if effects[i] == (Effect{Rule: rule, Target: target, Command: r.command}) {
 			return
 		}
 	}

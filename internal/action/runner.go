@@ -12,6 +12,9 @@ import (
 // runText reads text that a shell is told to run.
 func (r *reader) runText(code, in word) word {
 	if r.runsUnread(code, isHidden(code)) {
+		if code.has(localCode) {
+			r.runLastRead("sh")
+		}
 		return opaque(0)
 	}
 	out := r.script(code.text, in)
@@ -124,8 +127,15 @@ func (r *reader) runFile(c *call, file word, interpreter string) bool {
 		r.raise("run.fetched", file.text)
 		return true
 	}
-	name := r.touch(file, Runs)
+	name, args := r.places.Resolve(r.dir, file.text), c.words[slices.Index(c.words, file)+1:]
 	code, ok := r.contentOf(name)
+	if code.has(localCode) && isAllUnknown(code.text) {
+		r.runLastRead(interpreter) // it is a copy
+	}
+	fromDisk := r.runFromDisk(name, interpreter, args, c.in)
+	if r.touch(file, Runs); fromDisk {
+		return ok
+	}
 	if strings.HasPrefix(code.text, Unread) {
 		r.raise("run.unresolved", name)
 		return true
@@ -144,7 +154,7 @@ func (r *reader) runFile(c *call, file word, interpreter string) bool {
 	// The command stays, and what the script does is added to it.
 	c.wrapped = true
 	r.wrap(c, func() word {
-		r.params = c.words[slices.Index(c.words, file)+1:]
+		r.params = args
 		r.set("0", word{text: name})
 		r.set("BASH_SOURCE", word{text: name})
 		// A script that runs itself is read once.

@@ -11,6 +11,7 @@ import (
 func (r *reader) stmts(list []*syntax.Stmt, in word) (out word) {
 	for _, s := range list {
 		out = out.then(r.stmt(s, in))
+		r.afterStatement(s)
 	}
 	return out
 }
@@ -32,8 +33,11 @@ func (r *reader) subshell(list []*syntax.Stmt, in word) word {
 // perhaps reads statements that may not run.
 func (r *reader) perhaps(read func()) {
 	r.branches++
-	m := r.fork()
+	m, backups := r.fork(), r.look.backups
+	r.look.conditions++
 	read()
+	r.look.conditions--
+	r.look.backups = backups
 	r.settle(m)
 }
 
@@ -81,9 +85,9 @@ func (r *reader) compound(cmd syntax.Command, in word) (out word) {
 			}
 		})
 	case *syntax.CaseClause:
-		r.expand(cmd.Word)
+		items := r.casesTaken(r.expand(cmd.Word), cmd.Items)
 		r.perhaps(func() {
-			for _, item := range cmd.Items {
+			for _, item := range items {
 				for _, pattern := range item.Patterns {
 					r.expand(pattern)
 				}
@@ -106,6 +110,9 @@ func (r *reader) compound(cmd syntax.Command, in word) (out word) {
 		if first := cmd.Args[0]; first.Name == nil && first.Value.Lit() == "-p" && cmd.Args[1].Name != nil {
 			return joinWords(r.variable(cmd.Args[1].Name.Value))
 		}
+	case *syntax.TestClause:
+		r.look.tested = true
+		r.substitutionsIn(cmd)
 	case *syntax.TimeClause:
 		return r.nested([]*syntax.Stmt{cmd.Stmt}, in)
 	case *syntax.CoprocClause:
