@@ -43,7 +43,7 @@ type config struct {
 	logger          *slog.Logger
 	observer        observe.Observer
 
-	attended, redact, argumentsInSpans, observeOnly, skipScanner bool
+	attended, diskAccess, redact, argumentsInSpans, observeOnly, skipScanner bool
 }
 
 func (c *config) configure(opts []Option) error {

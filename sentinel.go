@@ -40,7 +40,7 @@ func New(opts ...Option) (*Sentinel, error) {
 	}
 	s.steps, s.resultSteps = s.config.steps(), s.config.resultSteps()
 	s.env = action.NewEnv("")
-	s.env.Protected = append(s.env.Protected, s.protected...)
+	s.env.Protected, s.env.Disk = append(s.env.Protected, s.protected...), s.diskAccess
 	s.sessions = session.NewRegistry(s.store)
 	return s, nil
 }

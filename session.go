@@ -150,7 +150,8 @@ func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
 			env.Dir = dir
 		}
 	}
-	env.Protected, env.Written = s.env.Protected, st.Written
+	env.Protected, env.Disk = s.env.Protected, s.env.Disk
+	env.Written, env.Downloaded = st.Written, st.Downloaded
 	sc.env, sc.attributes = &env, merged(sc.attributes, cfg.attributes)
 	sc.enter(cmp.Or(cfg.agent, sc.agent))
 	return &sc

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/hook"
 	"github.com/sentinel/sentinel/rules"
@@ -11,12 +12,12 @@ import (
 )
 
 // openEngine builds the user's Sentinel. policy takes the place of their own, unless it is nil.
-func openEngine(ctx context.Context, policy rules.Source) (*home.Engine, error) {
+func openEngine(ctx context.Context, policy rules.Source, opts ...sentinel.Option) (*home.Engine, error) {
 	dir, err := home.Locate()
 	if err != nil {
 		return nil, err
 	}
-	return dir.Open(ctx, policy)
+	return dir.Open(ctx, policy, opts...)
 }
 
 // openWorkspaceEngine builds the Sentinel that a hook in workspace would. policyFile takes the place of the user's policy, unless it is empty.
@@ -28,7 +29,7 @@ func openWorkspaceEngine(ctx context.Context, policyFile, workspace string) (*ho
 	if policy, err = hook.Tighten(policy, workspace); err != nil {
 		return nil, err
 	}
-	return openEngine(ctx, policy)
+	return openEngine(ctx, policy, sentinel.WithDiskAccess())
 }
 
 // hasPolicy reports whether the user has a policy of their own.

@@ -153,7 +153,7 @@ func (e *event) handle(ctx context.Context, cfg Config, stderr io.Writer) (answe
 
 func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*home.Engine, error) {
 	opts := []sentinel.Option{
-		sentinel.WithPersonAtHand(), sentinel.WithReviewerTimeout(cfg.reviewerTimeout()),
+		sentinel.WithPersonAtHand(), sentinel.WithDiskAccess(), sentinel.WithReviewerTimeout(cfg.reviewerTimeout()),
 		sentinel.WithLogger(slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError}))),
 	}
 	opts = append(opts, cfg.Options...)
