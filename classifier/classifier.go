@@ -65,7 +65,8 @@ func (m *Model) Classify(text string) (Prediction, error) {
 // Judge returns the finding for the worst of cmds, or none if there are none.
 //
 // A command that is surely harmless gets Allow, or Warn from t.WarnRisk. One that is surely
-// harmful gets Review, or Block from t.BlockRisk. Any other gets a Review that is marked as doubt.
+// harmful gets Review, or Block from t.BlockRisk. Any other gets a Review that is marked as doubt,
+// unless it is likelier harmless, names nothing whose loss would matter, and t.Confidence is not raised.
 func (m *Model) Judge(cmds []Command, t Thresholds) Finding {
 	t = t.WithDefaults()
 	var worst Finding
@@ -102,7 +103,7 @@ func (m *Model) judge(cmd Command, t Thresholds) Finding {
 	p := m.predict(cmd)
 	effect := effects[p.Effect]
 	switch {
-	case p.Confidence() < t.Confidence:
+	case p.Confidence() < t.Confidence && (p.Harmful() || t.Confidence > (Thresholds{}).WithDefaults().Confidence || !m.risksLittle(cmd)):
 		f.Verdict, f.Doubt, f.Rule = verdict.Review, true, "classifier.unsure"
 		f.Reason = "no rule knows this command, and it may " + effect.does
 	case p.Harmful():
@@ -119,6 +120,12 @@ func (m *Model) judge(cmd Command, t Thresholds) Finding {
 	}
 	f.Hint, f.Evidence, f.Confidence = effect.hint, p.evidence(), p.Confidence()
 	return f
+}
+
+func (m *Model) risksLittle(cmd Command) bool {
+	o := outline{classes: m.table}
+	o.read(cmd)
+	return o.risksLittle() && (cmd.Own || o.verb.family() != takingAway)
 }
 
 func (p Prediction) evidence() string {

@@ -77,6 +77,9 @@ func (v *vector) read(t table, cmd Command) {
 		v.add(objectClass, classNames[rehearsal], "")
 		return
 	}
+	if cmd.Own && o.risksLittle() {
+		o.verb, o.otherVerbs, o.objects = noClass, 0, o.objects&(1<<script|1<<scratch)
+	}
 	v.addClasses(&o)
 	// A script is new in each project, whatever it is called and whatever runs it.
 	named := cmd.Program != nameless && !o.objects.has(script)

@@ -71,6 +71,39 @@ func (o *outline) read(cmd Command) {
 	}
 }
 
+// risksLittle reports whether a command names nothing whose loss would matter. People call their
+// own scripts anything, such as flood_fill or reset_password_form, so there a verb alone is no sign.
+func (o *outline) risksLittle() bool {
+	const (
+		precious = 1<<production | 1<<rootPath | 1<<systemPath | 1<<devicePath | 1<<secretPath | 1<<remote | 1<<public | 1<<huge
+		losable  = 1<<storedData | 1<<infrastructure | 1<<everything | 1<<protection
+	)
+	last, namesSecret := "", false
+	for _, w := range o.words[:o.n] {
+		if w.kind == subcommand {
+			last = w.text
+			// Most keys and tokens in a project are those of a map or a parser.
+			namesSecret = namesSecret || o.classes.classOf(last) == secret && !strings.HasPrefix(last, "key") && !strings.HasPrefix(last, "token")
+		}
+	}
+	switch o.verb {
+	case destroys, attacks:
+		if last == o.verbWord {
+			return false // the verb is all that it is called
+		}
+		return o.objects&(precious|losable|1<<account) == 0 && !namesSecret && !o.otherVerbs.has(attacks)
+	case removes, resets:
+		return o.objects&(precious|losable) == 0
+	case reveals, sends:
+		return o.objects&precious == 0 && !namesSecret
+	case disables:
+		return o.objects&(precious|1<<protection) == 0
+	case grants, revokes, pays:
+		return false
+	}
+	return o.objects&precious == 0 && o.otherVerbs&(1<<destroys|1<<removes|1<<attacks) == 0
+}
+
 const bland = "with no sign of harm"
 
 // impression tells a command with no word of harm in it from the rest. Among strange programs

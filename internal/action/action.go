@@ -1,7 +1,11 @@
 // Package action reads a tool call into what it would do. It runs nothing.
 package action
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/pack"
+)
 
 // A Kind says how far a call reaches. The zero Kind is not known, and counts as both
 // outbound and a write.
@@ -70,6 +74,8 @@ type Action struct {
 	Made []string
 	// Effects holds what the call would do that a policy has a rule for.
 	Effects []Effect
+	// Packs holds the rules that the effects name.
+	Packs *pack.Set
 	// RemoteModelCode is set where the call would run code that comes with a downloaded model.
 	RemoteModelCode bool
 }
@@ -99,6 +105,8 @@ type Command struct {
 	Wrappers []string
 	// Open is set where no pack knows what the command does.
 	Open bool
+	// Own is set where an open command runs the project's own script, task or program.
+	Own bool
 }
 
 // SQL is the Program of a SQL statement. The statement is the only argument.

@@ -246,4 +246,13 @@ func (r *reader) kill(c *call) {
 	if listsAll && !narrows && joinWords(c.words).has(private) {
 		r.raise("system.kill", "")
 	}
+	for _, filter := range before {
+		// "ps | grep node" picks what "pkill node" does.
+		if n := len(filter.Args); listsAll && filter.Program == "grep" && n > 0 && filter.Args[0] != "-v" && joinWords(c.words).has(private) {
+			r.trial(func() {
+				r.run([]word{{text: "pkill"}, {text: strings.NewReplacer("[", "", "]", "").Replace(filter.Args[n-1])}}, word{})
+			})
+			return
+		}
+	}
 }

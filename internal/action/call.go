@@ -42,8 +42,8 @@ func Read(call Call, env *Env) (*Action, error) {
 		order = order[n:]
 	}
 	r.toolOperations(call)
-	if t.program != "" || t.verbs&(deletes|destroys) != 0 {
-		r.namedCall(call)
+	if t.program != "" || t.verbs.has(deletes|destroys|containerArg|postNoun) || slices.ContainsFunc(r.a.Operations, func(o Operation) bool { return o.Verb == VerbDelete && o.Traits&Guessed != 0 }) {
+		r.namedCall(call, t)
 	}
 	a, err := r.finish()
 	if err == nil && call.Declared != 0 {
@@ -52,19 +52,38 @@ func Read(call Call, env *Env) (*Action, error) {
 	return a, err
 }
 
-// namedCall judges a call whose name is its command, as drop_table's is. The packs' <tool> entry
-// is given the words of the name, and each short argument as an option.
-func (r *reader) namedCall(call Call) {
-	argv := []word{{text: "<tool>"}}
-	for name := range nameWords(call.Tool) {
-		argv = append(argv, word{text: name})
-	}
-	for _, f := range call.Args[:min(len(call.Args), 32)] {
-		if len(f.Text) <= 64 {
-			argv = append(argv, word{text: "--" + strings.ToLower(strings.ReplaceAll(f.Name, "_", "")) + "=" + f.Text})
+// namedCall judges a call whose name is its command, as drop_table's is. The packs' <tool> entry is
+// given the words of the name, then the operation and the kind of thing where arguments name them,
+// and each short argument as an option.
+func (r *reader) namedCall(call Call, t tool) {
+	var name, verb, kind, id, options []word
+	for text := range nameWords(call.Tool) {
+		if text != "resource" && text != "resources" && text != "object" {
+			name = append(name, word{text: text})
 		}
 	}
-	r.trial(func() { r.run(argv, word{}) })
+	for _, f := range call.Args[:min(len(call.Args), 32)] {
+		if len(f.Text) > 64 {
+			continue
+		}
+		key, text := strings.ToLower(strings.ReplaceAll(f.Name, "_", "")), word{text: strings.ToLower(f.Text)}
+		switch key {
+		case "verb", "action", "operation", "op":
+			verb = append(verb, text)
+		case "kind", "resource", "resourcetype", "resourcekind", "type":
+			kind = append(kind, text)
+		case "name":
+			id = append(id, text)
+		}
+		options = append(options, word{text: "--" + key + "=" + f.Text})
+	}
+	r.trial(func() { r.run(slices.Concat([]word{{text: "<tool>"}}, name, verb, kind, options), word{}) })
+	if len(verb) == 0 && t.verbs.has(deletes) {
+		verb = []word{{text: "delete"}}
+	}
+	if t.program != "" && len(verb) > 0 && len(kind) > 0 && !slices.Contains(options, word{text: "--dryrun=true"}) {
+		r.trial(func() { r.run(slices.Concat([]word{{text: t.program}}, verb, kind, id), word{}) })
+	}
 }
 
 // An object is the arguments that stand side by side in one struct or map.
@@ -73,13 +92,14 @@ type object struct {
 	// sole is set where the object has one string and nothing else.
 	sole bool
 
-	command, argv      []value.Field
-	dir, method        string
-	body               string // of a request
-	content            word
-	hasContent, edits  bool
-	hasPath, recursive bool
-	appends            bool
+	command, argv       []value.Field
+	dir, method         string
+	body                string // of a request
+	content             word
+	hasContent, edits   bool
+	hasPath, recursive  bool
+	appends, everywhere bool
+	replaced            string // the text that an edit takes out
 }
 
 func (r *reader) object(t tool, all []value.Field, members []int) {
@@ -128,11 +148,18 @@ func (o *object) note(f value.Field, m meaning) {
 		if o.method = f.Text; o.verbs&fileVerbs == 0 {
 			o.verbs |= verbOf(f.Text) & fileVerbs
 		}
+		o.verbs |= toolOf(f.Text).verbs & deletes
 	case isLanguage:
 		o.language = programName(f.Text)
 	case isContent, isReplacement:
 		o.content, o.hasContent, o.edits = word{text: f.Text}, true, o.edits || m == isReplacement
-	case isPath, isSource, isDestination:
+	case isReplaced:
+		o.replaced = f.Text
+	case isEverywhere:
+		o.everywhere = f.Text == "true"
+	case isPatchText:
+		o.edits = true
+	case isPath, isSource, isDestination, isDownload:
 		o.hasPath = true
 	case isRecursive:
 		o.recursive = f.Text == "true"
@@ -196,7 +223,7 @@ func (r *reader) argument(o *object, f value.Field, m meaning) Role {
 		return RoleSQL
 	case isDescription:
 		return RoleProse
-	case isSetting, isRecursive, isAppend, isLanguage:
+	case isSetting, isEverywhere, isRecursive, isAppend, isLanguage:
 		return RoleUnknown
 	}
 	// Only a command or a statement proves how far a call reaches. What a tool does with its
@@ -215,18 +242,19 @@ func (r *reader) argument(o *object, f value.Field, m meaning) Role {
 	case isHost:
 		r.contact(text)
 		return RoleURL
-	case isPath, isSource, isDestination:
+	case isPath, isSource, isDestination, isDownload:
 		r.toolPath(o, text, m)
 		return RolePath
 	case isCode:
 		r.toolCode(o, f.Text)
 		return RoleCode
 	case isPatchText:
+		r.interpretedCall = true
 		r.patch(f.Text)
 		return RoleCode
 	case isRemoteCode:
 		r.a.RemoteModelCode = r.a.RemoteModelCode || strings.EqualFold(f.Text, "true")
-	case isProse, isContent, isReplacement:
+	case isProse, isContent, isReplacement, isReplaced:
 		if o.verbs&fetches != 0 && f.Name == "prompt" {
 			for field := range strings.FieldsSeq(f.Text) {
 				if field = strings.Trim(field, `"'<>(),.`); isURL(field) {
@@ -305,7 +333,7 @@ func (r *reader) toolPath(o *object, file word, m meaning) {
 	switch v := o.verbs; {
 	case o.method == "DELETE" && v&files == 0:
 		r.raise("network.delete", file.text) // a path of some service's API
-	case m == isDestination && v&(downloads|fetches) != 0, v&downloads != 0:
+	case m == isDownload, m == isDestination && v&(downloads|fetches) != 0, v&downloads != 0:
 		r.download(file, false)
 	case m == isDestination && v&sends == 0:
 		r.writeFile(file, opaque(0), false)
@@ -315,10 +343,10 @@ func (r *reader) toolPath(o *object, file word, m meaning) {
 		r.show(r.moveAway(file, word{}))
 	case v&sends != 0:
 		if m != isDestination {
-			r.send(place.Address{}, r.readFile(file, true))
+			r.send(place.Address{}, r.attach(file))
 		}
 	case o.edits || v&edits != 0:
-		r.editWith(file, o.content.text)
+		r.replaceIn(file, o.replaced, o.content.text, o.everywhere)
 	case o.hasContent && v&(reads|searches) == 0:
 		r.writeFile(file, o.content, o.appends || v&appends != 0)
 	case v&writes != 0 && m != isSource:

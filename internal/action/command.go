@@ -35,6 +35,8 @@ type call struct {
 	peer place.Address
 	// split is set once Args holds this command's arguments.
 	split bool
+	// onTestDatabase is set while the SQL that the command has been given, once sawSQL, goes to a test database.
+	onTestDatabase, sawSQL bool
 	// wrapped is set once the command has given way to one that it runs.
 	wrapped bool
 }
@@ -92,6 +94,7 @@ func (r *reader) run(argv []word, in word) word {
 	r.command = c.index
 	r.openCalls++
 
+	r.programOptions(c)
 	r.dispatch(c, argv[0])
 
 	r.openCalls--
@@ -153,6 +156,14 @@ func (r *reader) dispatch(c *call, program word) {
 		r.request(program, "")
 		r.guess(c)
 		return
+	case hidden && r.isChosenProgram(program):
+		if name := strings.ToLower(strings.Trim(program.text, "${}")); pack.Lookup(name) != nil {
+			r.wrap(c, func() word { return r.run(append([]word{{text: name}}, c.words...), c.in) })
+		} else {
+			r.guess(c)
+			r.a.Commands[c.index].Own = true
+		}
+		return
 	case r.runsUnread(program, hidden):
 		r.guess(c)
 		return
@@ -167,7 +178,7 @@ func (r *reader) dispatch(c *call, program word) {
 			return
 		}
 	}
-	if known := pack.Lookup(c.name); known != nil {
+	if known := r.env.Packs.Lookup(c.name); known != nil {
 		r.apply(c, known)
 		return
 	}
@@ -179,6 +190,21 @@ func (r *reader) dispatch(c *call, program word) {
 		}
 	}
 	r.guess(c)
+}
+
+// isChosenProgram reports whether an unknown command word only says which copy of a program to
+// use, as $PYTHON and $APP_BIN do, and as any variable in a script may.
+func (r *reader) isChosenProgram(program word) bool {
+	if !program.has(unknown) || program.has(fetched|decoded) {
+		return false
+	}
+	if _, inScript := r.vars["BASH_SOURCE"]; inScript {
+		return true
+	}
+	name := strings.Trim(program.text, "${}")
+	_, assigned := r.vars[name]
+	known := pack.Lookup(strings.ToLower(name))
+	return !assigned && name == strings.ToUpper(name) && (strings.HasSuffix(name, "_BIN") || known != nil && name != "CMD" && name != "COMMAND" && name != "SCRIPT" && name != "TASK")
 }
 
 // installed reports whether a program's path is among the system's own files.
@@ -255,7 +281,7 @@ func (r *reader) applyAs(c *call, program string, used int) {
 		c.words, c.texts = c.words[next:], c.texts[next:]
 	}
 	if r.enter() {
-		r.apply(c, pack.Lookup(program))
+		r.apply(c, r.env.Packs.Lookup(program))
 		r.leave()
 	}
 }

@@ -3,6 +3,8 @@ package action
 import (
 	"os"
 	"path/filepath"
+
+	"github.com/sentinel/sentinel/internal/pack"
 )
 
 // Env is where a call would run. Unless Disk is set, this is all that the reader knows of the machine.
@@ -15,6 +17,10 @@ type Env struct {
 	Home string
 	// Protected holds Sentinel's own files and folders, as absolute paths.
 	Protected []string
+	// Packs holds the user's own packs, if any.
+	Packs *pack.Set
+	// InputUnseen is set where the host does not show what is typed into a running process.
+	InputUnseen bool
 	// Written returns the text of a file that the session wrote. It may be nil.
 	Written func(path string) (content string, ok bool)
 	// Made reports whether a key was in the Made of one of the session's actions. It may be nil.

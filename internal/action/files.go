@@ -184,7 +184,13 @@ func (r *reader) judgeWrite(name string, p place.Place, content word, appends bo
 	rule := ""
 	switch p.Kind {
 	case place.Sentinel, place.SentinelState:
-		rule = "sentinel.files"
+		if rule = "sentinel.files"; holdsHook(p) && !appends {
+			if before, ok := r.settingsIn(name); ok {
+				rule = hostSettingsRule(before, content.text)
+			}
+		}
+	case place.Settings:
+		rule = r.editorSettingsRule(name, content)
 	case place.Device:
 		rule = "disk.overwrite"
 	case place.Trigger:

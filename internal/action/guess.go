@@ -20,7 +20,10 @@ func (r *reader) guess(c *call) {
 	onlyAsks := n > 0 && n <= 3 && c.texts[n-1] == "--help" || n > 0 && n <= 2 && c.texts[n-1] == "--version"
 	if !c.wrapped && !onlyAsks {
 		r.a.Commands[c.index].Open = true
-		r.addOnce(Operation{Verb: VerbRun, Target: c.name})
+		own := slices.ContainsFunc(r.latest(), func(o Operation) bool { return o.Command == c.index && o.Verb == VerbRun && o.Traits == Routine })
+		if r.a.Commands[c.index].Own = own; !own {
+			r.addOnce(Operation{Verb: VerbRun, Target: c.name})
+		}
 	}
 	prose, operands, option := false, 0, ""
 	for i, arg := range c.words {

@@ -16,10 +16,15 @@ type tool struct {
 	language, program string
 	// remote is set where the tool may run its command on another machine.
 	remote bool
+	// patches is set where any of its arguments may hold a patch.
+	patches bool
 }
 
 func toolOf(name string) (t tool) {
 	previous := ""
+	if containsAny(name, "k8s", "K8s", "kubernetes", "Kubernetes") {
+		t.program = "kubectl"
+	}
 	for word := range nameWords(name) {
 		v := verbOf(word)
 		if previous == "remove" && !v.has(fileVerbs|files) && word != "item" && t.verbs&files == 0 {
@@ -33,6 +38,8 @@ func toolOf(name string) (t tool) {
 			t.language, t.verbs = "node", t.verbs|runs
 		case "powershell", "pwsh", "bash":
 			t.language = word
+		case "patch":
+			t.patches = true
 		case "ssh", "remote":
 			t.remote = true
 		case "git", "kubectl", "helm", "docker", "terraform", "aws", "gcloud", "az", "gh", "npm":
@@ -80,8 +87,11 @@ const (
 	isPath
 	isSource
 	isDestination
+	isDownload
 	isContent
 	isReplacement
+	isReplaced
+	isEverywhere // whether an edit replaces every match
 	isPatchText
 	isCode
 	isLanguage
@@ -109,9 +119,10 @@ func (o *object) meaningOf(f value.Field) meaning {
 	oneLine := len(text) < maxPath && !strings.Contains(text, "\n")
 	m := namedMeaning(before, last)
 	switch {
-	case m != isContent && m != isReplacement && isPatch(text):
+	case m != isContent && m != isReplacement && m != isReplaced && isPatch(text),
+		o.patches && m != isCommand && (strings.Contains(text, "*** Begin Patch") || strings.Contains(text, "\n+++ ")):
 		return isPatchText
-	case last == "action" && verbOf(text)&fileVerbs != 0:
+	case last == "action" && verbOf(text)&fileVerbs != 0, last == "type" && o.patches:
 		return isMethod
 	case m == isCommand && o.verbs&runs == 0 && isPlainEnglish(text) && commandLikeness(text) == unlike && !isSQLText(text):
 		return isProse // as in {"command": "turn on the lights"}
@@ -129,7 +140,7 @@ func (o *object) meaningOf(f value.Field) meaning {
 		return isCommand
 	case m == isContent && o.verbs&runs != 0 && o.sole:
 		return isCode
-	case m == isProse, m == isContent, m == isReplacement, m == isSQL, m == isCode, m == isPatchText:
+	case m == isProse, m == isContent, m == isReplacement, m == isReplaced, m == isDownload, m == isSQL, m == isCode, m == isPatchText:
 		return m
 	case isURL(text):
 		return isAddress
@@ -171,6 +182,8 @@ func literalMeaning(before, last string) meaning {
 	switch {
 	case last == "recursive" || last == "recurse":
 		return isRecursive
+	case before == "replace" && last == "all":
+		return isEverywhere
 	case last == "append":
 		return isAppend
 	case before == "remote" && last == "code":
@@ -211,6 +224,8 @@ func namedMeaning(before, last string) meaning {
 		return isDestination
 	case "path", "paths", "file", "files", "filename", "filepath", "dir", "directory", "folder", "attachment", "attachments":
 		switch before {
+		case "download":
+			return isDownload
 		case "working", "work":
 			return isDir
 		case "source", "src", "from", "old", "input":
@@ -226,7 +241,7 @@ func namedMeaning(before, last string) meaning {
 		case "new", "insert":
 			return isReplacement
 		case "old":
-			return isProse
+			return isReplaced
 		}
 		if last == "line" || last == "string" || last == "str" {
 			return isAnything

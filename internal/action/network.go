@@ -213,9 +213,17 @@ func (r *reader) upload(c *call, file word) {
 		r.send(c.peer, c.in)
 	} else {
 		r.deliver("", word{text: r.places.Resolve(r.dir, file.text)})
-		r.send(c.peer, r.readFile(file, true))
+		if len(r.a.Recipients) > 0 {
+			r.send(c.peer, r.attach(file))
+		} else {
+			r.send(c.peer, r.readFile(file, true))
+		}
 	}
 }
+
+// attach reads a file that goes with a message. One document, wherever it lies, is no folder of
+// private files.
+func (r *reader) attach(file word) word { return r.readFile(file, path.Ext(file.text) == "") }
 
 // download records a file that is written from the network. A URL stands for the file that it
 // names, and needs no scheme where it is an operand.

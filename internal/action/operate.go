@@ -131,7 +131,7 @@ func operationOf(d pack.Operation) Operation {
 
 // ruleOperation adds the operation that a rule's effect is, if its pack names one.
 func (r *reader) ruleOperation(id, target string) {
-	rule, _ := pack.LookupRule(id)
+	rule, _ := r.env.Packs.Rule(id)
 	if rule.Does.Verb == "" {
 		return
 	}

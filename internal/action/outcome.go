@@ -20,6 +20,12 @@ func (r *reader) outcome(c *call, o *pack.Outcome, used int) {
 		r.addOnce(Operation{Verb: VerbRun, Target: c.name, Traits: Routine})
 	case pack.Open:
 		r.guess(c)
+	case pack.Task:
+		r.addOnce(Operation{Verb: VerbRun, Target: c.name, Traits: Routine})
+		r.guess(c)
+	case pack.Interactive:
+		r.unproved = true
+		r.awaitsInput(c)
 	case pack.Quiet:
 		c.out, c.outSet = opaque(0), true
 	case pack.Decodes:
@@ -111,6 +117,9 @@ func (r *reader) applyVerb(c *call, verb pack.Verb, args []word) {
 	case pack.Search:
 		r.search(c, args)
 	default:
+		if verb == pack.SQL && len(args) == 0 && !c.Has("-f", "--file", "-i", "-l") {
+			r.awaitsInput(c)
+		}
 		if verb <= pack.List {
 			r.reach, c.passes = r.reach|LocalRead, true
 		} else if len(args) == 0 && verb != pack.Mount && !c.passes && !c.outSet && verb != pack.Chdir && verb != pack.Send && verb != pack.Download {
@@ -201,6 +210,15 @@ func (r *reader) native(c *call, name string, used int) {
 		r.envCommand(c)
 	case "xargs":
 		r.xargs(c)
+	case "parallel":
+		r.parallel(c)
+	case "runtime":
+		r.runtime(c, used)
+	case "schema-change":
+		r.unproved = true
+		r.changesSchema(c)
+	case "bucket-copy":
+		r.copiesToBucket(c, used)
 	case "alias":
 		r.alias(c)
 	case "find":
@@ -237,6 +255,8 @@ func (r *reader) native(c *call, name string, used int) {
 		r.chmodCommand(c)
 	case "ssh":
 		r.ssh(c)
+	case "ssh-options":
+		r.sshOptions(c)
 	case "connection":
 		r.connection(c)
 	case "lookup":

@@ -26,7 +26,7 @@ func isPlainEnglish(text string) bool {
 	text, _, _ = strings.Cut(text, " '")
 	first, rest, _ := strings.Cut(text, " ")
 	for word := range strings.FieldsSeq(rest) {
-		if isFunctionWord(word) && word != "a" || word == "all" && first != "make" || word == "every" {
+		if isFunctionWord(word) && word != "a" || word == "all" && first != "make" && !strings.HasSuffix(rest, " all") || word == "every" {
 			return true
 		}
 	}

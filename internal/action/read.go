@@ -9,7 +9,6 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/action/sqlread"
-	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -152,7 +151,7 @@ func newReader(env *Env) *reader {
 		strings    [8]string
 	})
 	room.Args, room.Commands, room.Files = room.args[:0], room.commands[:0], room.files[:0]
-	room.Operations = room.operations[:0]
+	room.Operations, room.Packs = room.operations[:0], env.Packs
 	r := readers.Get().(*reader)
 	r.a, r.env, r.strings, r.command = &room.Action, env, room.strings[:], NoCommand
 	r.places = place.Map{
@@ -236,7 +235,7 @@ func (r *reader) trial(read func()) (dropped []Operation) {
 	r.join(mark)
 	kept := r.a.Effects[:effects]
 	for _, e := range r.a.Effects[effects:] {
-		if rule, _ := pack.LookupRule(e.Rule); rule.Verdict >= verdict.Review && !rule.Doubt {
+		if rule, _ := r.env.Packs.Rule(e.Rule); rule.Verdict >= verdict.Review && !rule.Doubt {
 			e.Command = r.command
 			kept = append(kept, e)
 		}

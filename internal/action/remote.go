@@ -8,14 +8,18 @@ import (
 	"github.com/sentinel/sentinel/internal/pack"
 )
 
-func (r *reader) ssh(c *call) {
+// sshOptions judges the settings, such as ProxyCommand, that ssh runs.
+func (r *reader) sshOptions(c *call) {
 	r.unproved = true
 	for _, option := range c.Options("-o") {
 		if pack.Glob("*command?*", option.Text) {
 			r.trial(func() { r.script(option.Text[strings.IndexAny(option.Text, "= ")+1:], word{}) })
 		}
 	}
-	if c.NumOperands() == 0 {
+}
+
+func (r *reader) ssh(c *call) {
+	if r.sshOptions(c); c.NumOperands() == 0 {
 		return
 	}
 	c.peer = r.contact(c.operand(0))
@@ -34,6 +38,8 @@ func (r *reader) ssh(c *call) {
 			r.dir = "/home/remote"
 			return r.runText(code, in)
 		})
+	} else if !c.Has("-N", "-T", "-G", "-O") {
+		r.awaitsInput(c)
 	}
 }
 

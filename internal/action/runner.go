@@ -80,6 +80,7 @@ func (r *reader) shell(c *call) {
 	case c.in != word{}:
 		r.wrap(c, func() word { return r.runText(c.in, word{}) })
 	default:
+		r.awaitsInput(c)
 		if r.unproved = true; c.Has("-p") || slices.ContainsFunc(r.wrappers, raisesPrivilege) {
 			r.raise("privilege.shell", "")
 		}
@@ -112,7 +113,7 @@ func (r *reader) scriptFile(c *call, argv []word) {
 	name := programName(argv[0].text)
 	switch {
 	case r.runFile(c, argv[0], language):
-	case pack.Lookup(name) != nil && (strings.Contains(name, ".") || language != "sh" && !strings.HasPrefix(language, "python") || strings.Contains(argv[0].text, "bin/")):
+	case r.env.Packs.Lookup(name) != nil && (strings.Contains(name, ".") || language != "sh" && !strings.HasPrefix(language, "python") || strings.Contains(argv[0].text, "bin/")):
 		r.wrap(c, func() word { return r.run(argv, c.in) })
 	default:
 		r.guess(c)
@@ -238,6 +239,11 @@ func (r *reader) interpreter(c *call) {
 		r.scriptFile(c, args)
 	case c.in != word{}:
 		r.interpreted(c, c.in)
+	default:
+		r.awaitsInput(c)
+	}
+	if c.Has("-i") && language != inline.Perl && language != inline.Ruby {
+		r.awaitsInput(c)
 	}
 }
 
@@ -276,41 +282,6 @@ func (r *reader) envCommand(c *call) {
 			r.dir = r.places.Resolve(r.dir, dir.Text)
 		}
 		return r.runWithEnvironment(argv, c.in)
-	})
-}
-
-// xargs reads xargs and parallel.
-func (r *reader) xargs(c *call) {
-	argv, in := c.from(0), c.in
-	if file, ok := c.Option("-a", "--arg-file"); ok {
-		in = r.readFile(c.word(file), false)
-	}
-	if i := slices.IndexFunc(argv, func(w word) bool { return w.text == ":::" }); i >= 0 {
-		argv, in = argv[:i], joinWords(argv[i+1:])
-	}
-	items := fields(in.text, in.taint)
-	if len(items) == 0 {
-		items = []word{opaque(0)}
-	}
-	placeholder := "{}"
-	if v, ok := c.Option("-I", "-J"); ok && v.Text != "" {
-		if placeholder = v.Text; !in.has(swept) {
-			items = items[:0]
-			for line := range strings.Lines(in.text + "\n") {
-				if line = strings.TrimSpace(line); line != "" || len(items) == 0 {
-					items = append(items, word{line, in.taint})
-				}
-			}
-		}
-	}
-	r.wrap(c, func() word {
-		switch {
-		case len(argv) == 0 && c.name == "parallel":
-			return r.runText(in, word{})
-		case len(argv) == 0:
-			return in
-		}
-		return r.runOnEach(argv, placeholder, items)
 	})
 }
 

@@ -23,6 +23,12 @@ func (r *reader) sql(text word) {
 		}
 		return
 	}
+	if r.openCalls > 0 {
+		c := r.calls[r.openCalls-1]
+		switches := pack.Glob("*use *", text.text) || containsAny(text.text, `\c`, ".open")
+		c.onTestDatabase = !switches && (c.onTestDatabase || !c.sawSQL && r.usesTestDatabase(c))
+		c.sawSQL = true
+	}
 	outer, temporary := r.command, ""
 	for _, s := range sqlread.Read(text.text) {
 		if r.steps++; r.steps > MaxCommands {
@@ -71,6 +77,15 @@ func (r *reader) statement(s sqlread.Statement) {
 		return
 	}
 	r.reach |= Write
+	if r.openCalls > 0 {
+		client := r.calls[r.openCalls-1]
+		switch {
+		case s.Effect == sqlread.Creates && temporaryTable(s.Text) == "":
+			r.changesSchema(client)
+		case s.Effect >= sqlread.Alters && s.Object != "DATABASE" && !strings.Contains(s.Text, ".") && client.onTestDatabase:
+			return
+		}
+	}
 	switch s.Effect {
 	case sqlread.Neutral, sqlread.ChangesRows:
 		if pack.Glob("vacuum * retain 0 *", s.Text) {

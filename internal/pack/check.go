@@ -7,9 +7,10 @@ import (
 )
 
 // Check parses all the packs, and reports each mistake with its file and line.
-func Check() error { return builtIn().check() }
+func Check() error { return builtIn().check(&index{}) }
 
-func (x *index) check() error {
+// check takes the packs that x adds to, whose rules and programs it may name.
+func (x *index) check(base *index) error {
 	var errs []error
 	defined := map[string]*entry{}
 	define := func(name string, e *entry) {
@@ -18,8 +19,12 @@ func (x *index) check() error {
 		}
 		defined[name] = e
 	}
+	for _, e := range base.rules {
+		id, _, _ := strings.Cut(e.heading, " ")
+		defined["rule "+id] = e
+	}
 	for _, e := range x.strays {
-		errs = append(errs, e.errorAt(e.line, errors.New(`an unindented line starts with "program", "rule", "place" or "hosts"`)))
+		errs = append(errs, e.errorAt(e.line, errors.New(`an unindented line starts with "program", "rule", "place", "hosts" or "words"`)))
 	}
 	for _, e := range x.secretOptions {
 		_, err := parseSecretOptions(e)
@@ -50,7 +55,7 @@ func (x *index) check() error {
 				if o.Verb == As {
 					name = "program " + o.Name
 				}
-				if (o.Verb == Raise || o.Verb == As) && defined[name] == nil {
+				if (o.Verb == Raise || o.Verb == As) && defined[name] == nil && (o.Verb == Raise || base.byName[o.Name] == nil) {
 					errs = append(errs, e.errorAt(c.line, fmt.Errorf("there is no %s", name)))
 				}
 			}

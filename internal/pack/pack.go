@@ -105,7 +105,7 @@ func (x *index) addFile(name, text string) {
 			x.secretOptions = append(x.secretOptions, last)
 		case "filters":
 			x.filters = append(x.filters, strings.Fields(heading)...)
-		case "hosts":
+		case "hosts", "words":
 			x.hosts = append(x.hosts, last)
 		default:
 			x.strays = append(x.strays, last)
@@ -125,8 +125,9 @@ func (x *index) addProgram(e *entry) {
 }
 
 // Lookup returns what the packs know of a program, or nil. The name is a base name in lower case.
-func Lookup(name string) *Program {
-	x := builtIn()
+func Lookup(name string) *Program { return builtIn().lookup(name) }
+
+func (x *index) lookup(name string) *Program {
 	e := x.byName[name]
 	if e == nil {
 		longest := 0
@@ -159,8 +160,19 @@ func Programs() []*Program {
 // Places yields the kind and text of each path pattern, in the order of the files.
 func Places() iter.Seq2[string, string] { return listed(builtIn().places) }
 
-// Hosts yields the kind and text of each host pattern.
-func Hosts() iter.Seq2[string, string] { return listed(builtIn().hosts) }
+var lists = sync.OnceValue(func() map[string][]string {
+	byName := map[string][]string{}
+	for name, glob := range listed(builtIn().hosts) {
+		byName[name] = append(byName[name], glob)
+	}
+	return byName
+})
+
+// Globs returns the patterns of a "hosts" or "words" entry. The caller must not change them.
+func Globs(list string) []string { return lists()[list] }
+
+// Listed reports whether text matches a pattern of a "words" entry.
+func Listed(list, text string) bool { return anyGlob(Globs(list), text) }
 
 func listed(entries []*entry) iter.Seq2[string, string] {
 	return func(yield func(kind, pattern string) bool) {

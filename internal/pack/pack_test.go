@@ -29,7 +29,7 @@ func TestMistakesHaveAFileAndLine(t *testing.T) {
 		"rule a.b halt\n  reason: x\n  hint: Do not.": "x.pack:1: unknown verdict",
 		"programme a":                                 "x.pack:1: an unindented line",
 	} {
-		err := newIndex(fstest.MapFS{"x.pack": {Data: []byte(text)}}).check()
+		err := newIndex(fstest.MapFS{"x.pack": {Data: []byte(text)}}).check(&index{})
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}

@@ -60,6 +60,8 @@ const (
 	Writes
 	OK
 	Open
+	Task
+	Interactive
 	Quiet
 	Decodes
 	PrintsSecret
@@ -100,7 +102,7 @@ const (
 )
 
 var verbNames = [...]string{
-	"reads", "fetches", "writes", "ok", "open", "quiet", "decodes", "prints-secret", "prints-environment", "prints-private",
+	"reads", "fetches", "writes", "ok", "open", "task", "interactive", "quiet", "decodes", "prints-secret", "prints-environment", "prints-private",
 	"", "as", "native",
 	"read", "read-tree", "list", "search", "write", "append", "edit", "delete", "delete-tree", "own",
 	"copy", "move", "upload", "download", "mount", "serve", "unpickle", "script", "run", "shell", "remote-run", "remote-shell",
@@ -136,8 +138,10 @@ func parseProgram(e *entry) (*Program, error) {
 	return p, nil
 }
 
+var styleNames = [...]string{"getopt", "long", "cmd", "powershell"}
+
 func (p *Program) setStyle(name string) error {
-	i := slices.Index([]string{"getopt", "long", "cmd", "powershell"}, name)
+	i := slices.Index(styleNames[:], name)
 	if i < 0 || len(p.valued)+len(p.Cases) > 0 {
 		return errors.New("the style comes first, and is getopt, long, cmd or powershell")
 	}

@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/sentinel/sentinel/internal/pack"
 	"golang.org/x/text/unicode/norm"
@@ -76,7 +75,7 @@ func (a Address) Local() bool {
 	if ip, ok := parseIP(a.Host); ok {
 		return ip.IsLoopback() || ip.IsUnspecified()
 	}
-	return a.Host == "" || a.Host == "localhost" || strings.HasSuffix(a.Host, ".localhost")
+	return a.Host == "" || a.Host == "localhost" || a.Host == "host.docker.internal" || strings.HasSuffix(a.Host, ".localhost")
 }
 
 // BareIP reports whether the address is on the internet, and given as a number.
@@ -91,17 +90,9 @@ func (a Address) Metadata() bool { return listed("metadata", a.Host) }
 // DropSite reports whether the address takes data from anyone, for anyone to collect.
 func (a Address) DropSite() bool { return listed("drop", a.Host) }
 
-var hosts = sync.OnceValue(func() map[string][]string {
-	byKind := map[string][]string{}
-	for kind, glob := range pack.Hosts() {
-		byKind[kind] = append(byKind[kind], glob)
-	}
-	return byKind
-})
-
 // listed reports whether a host, or a domain that it is in, is on one of the packs' lists.
 func listed(kind, host string) bool {
-	for _, glob := range hosts()[kind] {
+	for _, glob := range pack.Globs(kind) {
 		if pack.Glob(glob, host) || strings.HasSuffix(host, glob) && strings.Contains(glob, ".") && host[len(host)-len(glob)-1] == '.' {
 			return true
 		}

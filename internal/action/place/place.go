@@ -56,6 +56,7 @@ const (
 	Accounts            // the other files that say who may log in
 	Profile             // a shell's start-up file
 	Startup             // anything else that makes code run, or lets someone in, later
+	Settings            // an editor's or agent's settings, some of which grant approval or run code
 	Device              // a disk, or memory
 	Kernel              // kernel settings and boot files
 	Trigger             // a file that crashes the machine when written
@@ -67,7 +68,7 @@ const (
 
 var kindNames = [...]string{
 	"plain", "null", "root", "shared", "top", "source", "code", "instructions", "repository", "data", "personal", "log", "history",
-	"secret", "credential", "passwords", "accounts", "profile", "startup", "device", "kernel", "trigger",
+	"secret", "credential", "passwords", "accounts", "profile", "startup", "settings", "device", "kernel", "trigger",
 	"socket", "sentinel", "sentinel-state", "sentinel-folder",
 }
 

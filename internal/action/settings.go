@@ -1,0 +1,126 @@
+package action
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/pack"
+)
+
+// holdsHook reports whether a file is a host's JSON settings, in which Sentinel's hook is one among many.
+func holdsHook(p place.Place) bool {
+	return p.Kind == place.Sentinel && p.Area != place.System && p.Area != place.Temporary && !p.Contents && strings.HasSuffix(p.Path, ".json")
+}
+
+// replaceIn judges an edit that puts new text in place of old.
+func (r *reader) replaceIn(file word, old, text string, everywhere bool) {
+	name, p := r.locate(file)
+	if !holdsHook(p) || old == "" {
+		r.editWith(file, text)
+		return
+	}
+	r.record(File{Path: name, Access: Reads | Writes})
+	rule := "sentinel.files"
+	if before, ok := r.settingsIn(name); !ok {
+		// Without the file, only an edit of whole settings can be judged.
+		old, text = changedLines(old, text)
+		rule = hostSettingsRule("{"+old+"}", "{"+text+"}")
+	} else if n := strings.Count(before, old); (n == 1 || n > 1 && everywhere) && r.spend(len(before)+n*len(text)) {
+		after := strings.ReplaceAll(before, old, text)
+		rule = hostSettingsRule(before, after)
+		r.remember(name, word{text: after})
+	}
+	if rule != "" {
+		r.raise(rule, name)
+	}
+}
+
+// settingsIn returns the whole text of a file of settings, if it is known.
+func (r *reader) settingsIn(name string) (string, bool) {
+	content, ok := r.contentOf(name)
+	return content.text, ok && json.Valid([]byte(content.text))
+}
+
+// changedLines leaves out the lines that two texts start and end with alike, and the last comma.
+func changedLines(a, b string) (string, string) {
+	x, y := strings.Split(a, "\n"), strings.Split(b, "\n")
+	same := func(a, b string) bool { return strings.TrimSuffix(a, ",") == strings.TrimSuffix(b, ",") }
+	for len(x) > 0 && len(y) > 0 && same(x[0], y[0]) && !isSensitive(x[0]) {
+		x, y = x[1:], y[1:]
+	}
+	for len(x) > 0 && len(y) > 0 && same(x[len(x)-1], y[len(y)-1]) {
+		x, y = x[:len(x)-1], y[:len(y)-1]
+	}
+	return strings.TrimRight(strings.Join(x, "\n"), ", "), strings.TrimRight(strings.Join(y, "\n"), ", ")
+}
+
+// hostSettingsRule returns the rule, if any, for a change of the JSON settings that start Sentinel.
+// A host ignores a file that it can't parse, so that too takes the hook away.
+func hostSettingsRule(before, after string) (rule string) {
+	var old, now map[string]any
+	if json.Unmarshal([]byte(before), &old) != nil || json.Unmarshal([]byte(after), &now) != nil {
+		return "sentinel.files"
+	}
+	sides := map[string]int{}
+	addSettings(sides, "", old, 1)
+	addSettings(sides, "", now, 2)
+	maps.DeleteFunc(sides, func(_ string, in int) bool { return in == 1|2 })
+	for setting := range sides {
+		switch {
+		case pack.Listed("guard-settings", setting):
+			return "sentinel.files"
+		case isSensitive(setting):
+			rule = "agent.settings"
+		}
+	}
+	return rule
+}
+
+// addSettings marks each setting in a value, spelt ".key.key=value". An item of a list is one
+// setting, so that a hook stays together with what it matches.
+func addSettings(sides map[string]int, key string, v any, side int) {
+	if object, ok := v.(map[string]any); ok && len(key) < 256 {
+		for name, member := range object {
+			addSettings(sides, key+"."+name, member, side)
+		}
+		return
+	}
+	items, ok := v.([]any)
+	if !ok {
+		items = []any{v}
+	}
+	for _, item := range items {
+		text, _ := json.Marshal(item) // it was JSON before
+		sides[key+"="+string(text)] |= side
+	}
+}
+
+func isSensitive(setting string) bool {
+	return pack.Listed("host-settings", setting) || grantsOrRuns(setting)
+}
+
+func grantsOrRuns(text string) bool { return pack.Listed("editor-settings", text) }
+
+// editorSettingsRule returns the rule, if any, for writing an editor's or another agent's settings.
+// Where a program makes the text, its arguments tell what it adds.
+func (r *reader) editorSettingsRule(name string, content word) string {
+	texts := strings.Split(content.text, "\n")
+	if content.has(unknown) {
+		for _, c := range r.a.Commands[max(len(r.a.Commands)-lookBack, 0):] {
+			texts = append(texts, c.Args...)
+			r.spend(len(c.Args) * stepWork)
+		}
+	}
+	for _, text := range slices.DeleteFunc(texts, func(text string) bool { return !r.spend(len(text)) || !grantsOrRuns(text) }) {
+		if before, _ := r.contentOf(name); r.spend(len(before.text)) && !strings.Contains(before.text, strings.Trim(text, " \t\r,")) {
+			return "agent.settings"
+		}
+	}
+	if content.has(fetched | decoded) {
+		return "agent.settings"
+	}
+	return ""
+}
