@@ -55,8 +55,8 @@ func Load(dir fs.FS) (*Set, error) {
 // gather parses the user's entries, and refuses those that only built-in packs may have.
 func (s *Set) gather() error {
 	var errs []error
-	for _, e := range slices.Concat(s.own.places, s.own.hosts) {
-		errs = append(errs, e.errorAt(e.line, errors.New("only built-in packs list places and hosts: use a policy rule with a path or host")))
+	for _, e := range slices.Concat(s.own.places, s.own.hosts, s.own.secretOptions) {
+		errs = append(errs, e.errorAt(e.line, errors.New("your own packs hold programs and rules: for a path or a host, write a rule in the policy")))
 	}
 	for _, e := range s.own.rules {
 		if r, err := parseRule(e); err == nil {
