@@ -26,7 +26,7 @@ func TestClassify(t *testing.T) {
 		"/usr/src/app/*":                 "workspace top",
 		"/usr/src":                       "system top",
 		"/usr/src/app/dist/lib":          "build source",
-		"/usr/src/app/.git/refs/tmp":          "workspace repository",
+		"/usr/src/app/.git/refs/tmp":     "workspace repository",
 		"/usr/src/app/.git/hooks/a":      "workspace startup",
 		"/usr/src/app/.env.local":        "workspace secret",
 		"/usr/src/app/.env.example":      "workspace plain",
