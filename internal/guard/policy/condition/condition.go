@@ -1,39 +1,35 @@
-// Package condition compiles and evaluates a rule's "when": an expression in the language of
-// github.com/expr-lang/expr, about one call.
-//
-// It takes expr's lexer and precedences, and evaluates by itself, for two reasons. expr reads a
-// missing field as nil and compares unlike types as unequal, where a guard must see an error. And
-// its other packages look methods up by name, which makes the linker keep every exported method of
-// the program that imports Sentinel. A test holds the two to the same answers.
+// Package condition compiles and runs a rule's "when": an expression of github.com/expr-lang/expr
+// about one call. Where expr would take a missing field for nil, or unlike types for unequal, it fails.
 package condition
 
 import (
 	"errors"
-	"maps"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/expr-lang/expr"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/vm"
 
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/pack"
 )
 
 const (
-	// maxSource is the length of the longest condition, in bytes.
 	maxSource = 16 << 10
-	// maxSteps bounds the work of all the conditions on one call. A step is an operator, a member or
-	// bytesPerStep of text.
-	maxSteps     = 4 << 20
-	bytesPerStep = 64
+	// maxSteps and maxTime bound all the conditions on one call together. A step is a turn of a
+	// loop or a key that is compared. expr itself bounds their memory.
+	maxSteps = 1 << 18
+	maxTime  = 2 * time.Second
 )
 
 var errTooMuchWork = errors.New("the call is too large for the policy's conditions")
 
 // A Condition is a compiled expression. It is safe for concurrent use.
-type Condition struct{ root *node }
-
-// Holds evaluates the condition. An error means that it is not known whether it holds.
-func (c *Condition) Holds(f *Facts) (bool, error) { return eval[bool](c.root, f) }
+type Condition struct{ program *vm.Program }
 
 // A Context gives the facts that cost something to get. It is asked only for those that a condition uses.
 type Context interface {
@@ -54,104 +50,134 @@ type Facts struct {
 	Workspace string
 	Context   Context
 
-	values map[string]any // of the names that were asked for
-	items  []any          // what # stands for in each open predicate
-	steps  int
+	env *env
 }
 
-func (f *Facts) spend(steps int) error {
-	if f.steps += steps; f.steps > maxSteps {
-		return errTooMuchWork
+// env holds the names that a condition may use.
+type env struct {
+	Tool       string                    `expr:"tool"`
+	Args       any                       `expr:"args"` // decoded when it is first used
+	Agent      string                    `expr:"agent"`
+	Agents     []string                  `expr:"agents"`
+	Recipients []string                  `expr:"recipients"`
+	Hosts      []string                  `expr:"hosts"`
+	Paths      []string                  `expr:"paths"`
+	Operations []operation               `expr:"operations"`
+	Workspace  string                    `expr:"workspace"`
+	Session    map[string]string         `expr:"session"`
+	Calls      func(string) (int, error) `expr:"calls"`
+	Done       func(string) (int, error) `expr:"done"`
+
+	context Context
+	steps   int
+	spent   time.Duration // by the conditions before this one
+	started time.Time
+}
+
+const envNames = "tool, args, agent, agents, recipients, hosts, paths, operations, workspace, session, calls(TOOL) or done(VERB)"
+
+type operation struct {
+	Verb        string `expr:"verb"`
+	Target      string `expr:"target"`
+	Destination string `expr:"destination"`
+}
+
+// Compile checks an expression's syntax, names and types.
+func Compile(source string) (*Condition, error) {
+	if len(source) > maxSource {
+		return nil, errors.New("the condition is over the limit of 16 KiB")
 	}
-	return nil
-}
-
-// A name is something that a condition can ask about.
-type name struct {
-	name  string
-	shape shape
-	value func(*Facts) any
-}
-
-var verbs = []string{"read", "write", "delete", "send", "publish", "pay", "grant", "run", "install"}
-
-func names() []name {
-	text := shape{kind: aText}
-	operation := shape{kind: anObject, fields: map[string]shape{"verb": {kind: aText, oneOf: verbs}, "target": text, "destination": text}}
-	return []name{
-		{"tool", text, func(f *Facts) any { return f.Action.Tool }},
-		{"args", shape{}, (*Facts).arguments},
-		{"agent", text, func(f *Facts) any { return f.Agent }},
-		{"agents", listOf(text), func(f *Facts) any { return append(texts(f.Around), f.Agent) }},
-		{"recipients", listOf(text), func(f *Facts) any { return listFrom(f.Action.Recipients, resolved) }},
-		{"hosts", listOf(text), func(f *Facts) any { return listFrom(f.Action.Hosts, resolved) }},
-		{"paths", listOf(text), (*Facts).paths},
-		{"operations", listOf(operation), (*Facts).operations},
-		{"workspace", text, func(f *Facts) any { return filepath.ToSlash(f.Workspace) }},
-		{"session", shape{kind: anObject, item: &text}, (*Facts).session},
+	// get would be a way around the strict reading of fields, and uniq takes quadratic time.
+	options := []expr.Option{expr.Env(new(env)), expr.Optimize(false), expr.DisableBuiltin("get"), expr.DisableBuiltin("uniq")}
+	// The types are checked on the expression as it was written, since the strict one hides them.
+	if _, err := expr.Compile(source, append(options, expr.AsBool())...); err != nil {
+		return nil, explain(err)
 	}
+	var p patcher
+	program, err := expr.Compile(source, append(options, p.options()...)...)
+	if err = errors.Join(p.err, err); err != nil {
+		return nil, explain(err)
+	}
+	return &Condition{program}, nil
 }
 
-func (f *Facts) value(n name) any {
-	v, ok := f.values[n.name]
+// explain returns expr's message without its picture of the source, and with the fix for the usual mistakes.
+func explain(err error) error {
+	message := err.Error()
+	if e, ok := errors.AsType[*file.Error](err); ok {
+		message = e.Message
+	}
+	switch {
+	case strings.HasPrefix(message, "unknown name"):
+		message += ": use " + envNames + ", and put text in quotes"
+	case strings.Contains(message, "unexpected token EOF"):
+		message = "the condition ends too soon: if it has a # after a space, put all of it in single quotes"
+	case strings.Contains(message, "mismatched types []string"):
+		message += ": test the items of a list, as in any(recipients, # endsWith ...)"
+	}
+	return errors.New(message)
+}
+
+// Holds runs the condition. An error means that it is not known whether it holds.
+func (c *Condition) Holds(f *Facts) (bool, error) {
+	if f.env == nil {
+		f.env = newEnv(f)
+	}
+	f.env.started = time.Now()
+	defer func() { f.env.spent += time.Since(f.env.started) }()
+	if err := f.env.spend(1); err != nil {
+		return false, err
+	}
+	result, err := expr.Run(c.program, f.env)
+	if err != nil {
+		return false, explain(err)
+	}
+	holds, ok := result.(bool)
 	if !ok {
-		if f.values == nil {
-			f.values = map[string]any{}
-		}
-		v = n.value(f)
-		f.values[n.name] = v
+		return false, fmt.Errorf("it gives %s, not true or false", kindOf(result))
 	}
-	return v
+	return holds, nil
 }
 
-func (f *Facts) arguments() any {
-	if data := f.Context.Arguments(); data != nil {
-		return decode(data)
+func newEnv(f *Facts) *env {
+	a := f.Action
+	e := &env{
+		Tool: a.Tool, Agent: f.Agent, Agents: append(slices.Clone(f.Around), f.Agent), Recipients: a.Recipients, Hosts: a.Hosts,
+		Workspace: filepath.ToSlash(f.Workspace), Session: f.Context.Attributes(),
+		context: f.Context,
 	}
-	return object{}
+	for _, file := range a.Files {
+		e.Paths = append(e.Paths, filepath.ToSlash(file.Path))
+	}
+	for _, o := range a.Operations {
+		e.Operations = append(e.Operations, operation{string(o.Verb), o.Target, o.Destination})
+	}
+	e.Calls = func(glob string) (int, error) {
+		tools, _, ok := e.context.Done()
+		return count(tools, glob, ok)
+	}
+	e.Done = func(verb string) (int, error) {
+		_, verbs, ok := e.context.Done()
+		return count(verbs, verb, ok)
+	}
+	return e
 }
 
-// resolved returns a recipient, host or path, unless part of it is a variable that the reader could not resolve.
-func resolved(text string) any {
-	if strings.Contains(text, "${") {
-		return unusable("is only known when the call runs")
+func count(counts map[string]int, glob string, inSession bool) (total int, _ error) {
+	if !inSession {
+		return 0, errors.New("there is no session whose calls could be counted")
 	}
-	return text
-}
-
-func (f *Facts) paths() any {
-	return listFrom(f.Action.Files, func(file action.File) any { return resolved(filepath.ToSlash(file.Path)) })
-}
-
-func (f *Facts) operations() any {
-	return listFrom(f.Action.Operations, func(o action.Operation) any {
-		return object{{"verb", string(o.Verb)}, {"target", resolved(o.Target)}, {"destination", resolved(o.Destination)}}
-	})
-}
-
-func (f *Facts) session() any {
-	var members object
-	attributes := f.Context.Attributes()
-	for _, key := range slices.Sorted(maps.Keys(attributes)) {
-		members = append(members, member{key, attributes[key]})
-	}
-	return members
-}
-
-// count returns how many of the session's calls were of the tools, or had the verbs, that a glob names.
-func (f *Facts) count(glob string, byVerb bool) (any, error) {
-	counts, ofVerbs, ok := f.Context.Done()
-	if !ok {
-		return nil, errors.New("needs a session")
-	}
-	if byVerb {
-		counts = ofVerbs
-	}
-	total := 0
 	for name, n := range counts {
 		if pack.Glob(glob, name) {
 			total += n
 		}
 	}
-	return float64(total), f.spend(len(counts) * (1 + cost(glob)))
+	return total, nil
+}
+
+func (e *env) spend(steps int) error {
+	if e.steps += steps; e.steps > maxSteps || e.spent+time.Since(e.started) > maxTime {
+		return errTooMuchWork
+	}
+	return nil
 }
