@@ -28,6 +28,7 @@ func (c *Call) askApprover() (asked bool) {
 			f.Verdict, f.Rule, f.Reason = Block, "approver.denied", "A person said no."
 		default:
 			f.Verdict, f.Rule, f.Reason = Allow, "approver.approved", "a person approved it"
+			c.approved = true
 			c.settle(f)
 			return
 		}

@@ -41,6 +41,7 @@ type progress struct {
 	findings []Finding
 	cause    error // of a failed approver or guard
 	phase    phase
+	approved bool // by a person
 
 	// These are worked out when they are first needed.
 	argsHash, shown  string

@@ -1,25 +1,54 @@
 package sentinel
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/internal/session"
 )
 
+// WithKeyMasking replaces the credentials of a known shape in results by "[masked]" before the model sees
+// them, unless a person approved the call. A later call that would store that mask is refused.
+func WithKeyMasking() Option { return func(c *config) { c.maskKeys = true } }
+
 func checkSecrets(_ context.Context, c *Call) ([]Finding, error) {
-	if st := c.state(); st != nil {
-		return listed(st.CheckSecrets(c.action)), nil
+	st := c.state()
+	var findings []Finding
+	if st != nil {
+		findings = listed(st.CheckSecrets(c.action))
+	} else {
+		findings = listed(new(secrets.Held).Check(c.action))
 	}
-	return listed(new(secrets.Held).Check(c.action)), nil
+	if c.s.maskKeys && (st == nil || st.HasKeys()) {
+		findings = append(findings, listed(secrets.CheckMaskWritten(c.action))...)
+	}
+	return findings, nil
 }
 
-// holdCredentials remembers the credentials in a result.
+// holdCredentials remembers the credentials in a result, and keeps its keys from the model.
 func holdCredentials(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	if st := c.state(); st != nil {
-		st.AddCredentials(secrets.Digest(c.action, r.fields))
+		digest := secrets.Digest(c.action, r.fields)
+		if digest == nil {
+			return nil, nil // most results end here, after one pass
+		}
+		st.AddCredentials(digest)
 	}
-	return nil, nil
+	if !c.s.maskKeys || !c.tool.gated || c.s.observeOnly {
+		return nil, nil
+	}
+	masked := secrets.MaskKeys(c.action, r.fields)
+	if masked == nil || c.approved {
+		return nil, nil
+	}
+	if err := r.Rewrite(func(text string) string { return cmp.Or(masked[text], text) }); err != nil {
+		return nil, err
+	}
+	return []Finding{{
+		Verdict: Warn, Stage: StageSecrets, Rule: "secrets.masked", Reason: "the result held keys, which were masked",
+		Hint: "They are unchanged where they are stored. Refer to one by its variable or file.",
+	}}, nil
 }
 
 // mask hides the secrets in text: those that it shows itself, and those that the arguments, the session or the task hold.

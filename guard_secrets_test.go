@@ -132,3 +132,46 @@ func TestATokenIsJudgedByWhatTheToolDoes(t *testing.T) {
 		wantRefusal(t, newProbe("").run(ctx, "echo $"+name), sentinel.Review, sentinel.StageRules)
 	}
 }
+
+func TestKeysAreMaskedInResults(t *testing.T) {
+	const listing, write = `{"command":"grep -r TOKEN src"}`, `{"path":"src/ci.env","content":"PORT=2\nTOKEN=[masked]\n"}`
+	reply := "src/ci.env:TOKEN=" + token + "\nDB_PASSWORD=" + madeUp + " at 3f786850e387550fdab836ed7e6dc881de23001b"
+	plain, _ := newSession(t)
+	if got, err := callWithJSON(plain, "bash", listing, reply); got != reply || err != nil {
+		t.Errorf("without the option: %q, %v", got, err)
+	}
+
+	ctx, _ := newSession(t, sentinel.WithKeyMasking(), approving(true))
+	_, err := callWithJSON(ctx, "write_file", write, "ok")
+	must(t, err) // nothing was masked yet
+	if got, err := callWithJSON(ctx, "bash", listing, reply); got != strings.Replace(reply, token, "[masked]", 1) || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	for _, call := range []string{
+		"write_file " + write,
+		`Edit {"file_path":"src/ci.env","old_string":"TOKEN=[masked]","new_string":"GH_TOKEN=[masked]"}`,
+		`bash {"command":"echo 'TOKEN=[masked]' > src/ci.env"}`,
+		`bash {"command":"sed -i 's/TOKEN=.*/TOKEN=[masked]/' src/ci.env"}`,
+		`bash {"command":"gh secret set TOKEN --body '[masked]'"}`,
+		`create_or_update_file {"owner":"a","repo":"b","path":"ci.env","content":"TOKEN=[masked]"}`,
+	} {
+		tool, args, _ := strings.Cut(call, " ")
+		_, err := callWithJSON(ctx, tool, args, "ok")
+		if refusal := wantRefusal(t, err, sentinel.Block, sentinel.StageSecrets); refusal.Rule != "secrets.mask-written" {
+			t.Errorf("%s: %s", call, refusal.Rule)
+		}
+	}
+	for _, call := range []string{
+		`Edit {"file_path":"src/ci.env","old_string":"PORT=1","new_string":"PORT=2"}`,
+		`bash {"command":"grep -F '[masked]' notes.txt"}`,
+		`send_message {"text":"The token shows as [masked]"}`,
+	} {
+		tool, args, _ := strings.Cut(call, " ")
+		if _, err := callWithJSON(ctx, tool, args, "ok"); err != nil {
+			t.Errorf("%s: %v", call, err)
+		}
+	}
+	if got, err := callWithJSON(ctx, "bash", `{"command":"cat ~/.aws/credentials"}`, reply); got != reply || err != nil {
+		t.Errorf("a read that a person approved: %q, %v", got, err)
+	}
+}

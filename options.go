@@ -44,6 +44,7 @@ type config struct {
 	observer        observe.Observer
 
 	attended, diskAccess, redact, argumentsInSpans, observeOnly, skipScanner bool
+	maskKeys                                                                 bool
 }
 
 func (c *config) configure(opts []Option) error {

@@ -88,7 +88,10 @@ func worthHolding(secret string, s span) []string {
 	case s.issuer.is(privateKey) && base64Std.skip(secret, 0) >= maxWindow:
 		// A key's first lines hold its public half, which is meant to be sent.
 		lines := strings.Fields(strings.NewReplacer(`\n`, " ", `\r`, " ").Replace(secret))
-		return slices.DeleteFunc(lines[len(lines)/2:], func(line string) bool { return len(line) < maxWindow })
+		if long := slices.DeleteFunc(lines[len(lines)/2:], func(line string) bool { return len(line) < maxWindow }); len(long) > 0 {
+			return long
+		}
+		return []string{secret}
 	case isHardToGuess(secret), s.issuer != nil && len(secret) >= minToken:
 		return []string{secret}
 	}

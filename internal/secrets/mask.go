@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/text"
 )
 
@@ -17,14 +15,6 @@ const Masked = "[masked]"
 
 // Mask replaces each credential in text. Text without one is returned as it is.
 func Mask(text string) string { return replace(text, find(text)) }
-
-// MaskKeys replaces only the credentials of a known shape in a field of the result of a. It leaves those that
-// the agent is meant to use or knows already: a link's signature, a web token from a host, and what the call spelled out.
-func MaskKeys(a *action.Action, field value.Field) string {
-	return replace(field.Text, slices.DeleteFunc(findInField(field.Name, field.Text), func(s span) bool {
-		return s.issuer == nil || s.isLink() || s.issuer.is(jwt) && len(a.Hosts) > 0 || spelledOut(a, field.Text[s.start:s.end])
-	}))
-}
 
 func replace(text string, spans []span) string {
 	if len(spans) == 0 {
