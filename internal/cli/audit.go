@@ -19,9 +19,9 @@ import (
 
 func newAuditCommand() *cobra.Command {
 	cmd := newTailCommand()
-	cmd.Use, cmd.Aliases, cmd.Short = "audit", nil, "Read, export, verify, prune or replay the log of decisions"
+	cmd.Use, cmd.Aliases, cmd.Short = "audit", nil, "Read, sum up, export, verify, prune or replay the log of decisions"
 	cmd.Long = cmd.Short + ".\nAlone it is \"audit tail\". The log is sentinel.db in SENTINEL_HOME, or the file or PostgreSQL URL in SENTINEL_STORE."
-	cmd.AddCommand(newTailCommand(), newExportCommand(), newVerifyCommand(), newPruneCommand(), newReplayCommand())
+	cmd.AddCommand(newTailCommand(), newSummaryCommand(), newExportCommand(), newVerifyCommand(), newPruneCommand(), newReplayCommand())
 	return cmd
 }
 
@@ -216,13 +216,16 @@ func addFilterFlags(cmd *cobra.Command, f *store.Filter) {
 }
 
 func addTimeFlag(cmd *cobra.Command, t *time.Time, name, usage string) {
-	cmd.Flags().Func(name, usage+": an `age` such as 2h or 30d, a date, or an RFC 3339 time", func(text string) (err error) {
+	cmd.Flags().Func(name, usage+": an `age` such as 2h or 30d, today, yesterday, a date, or an RFC 3339 time", func(text string) (err error) {
 		*t, err = parseTime(text, time.Now())
 		return err
 	})
 }
 
 func parseTime(text string, now time.Time) (time.Time, error) {
+	if daysAgo := slices.Index([]string{"today", "yesterday"}, strings.ToLower(text)); daysAgo >= 0 {
+		return time.Date(now.Year(), now.Month(), now.Day()-daysAgo, 0, 0, 0, 0, now.Location()), nil
+	}
 	if number, ok := strings.CutSuffix(text, "d"); ok {
 		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
 			return now.AddDate(0, 0, -int(days)), nil
@@ -236,5 +239,5 @@ func parseTime(text string, now time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, errors.New("give an age such as 2h or 30d, a date such as 2027-01-31, or an RFC 3339 time")
+	return time.Time{}, errors.New("give an age such as 2h or 30d, today, yesterday, a date such as 2027-01-31, or an RFC 3339 time")
 }

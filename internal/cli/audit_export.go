@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/csv"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/replay"
+	"github.com/sentinel/sentinel/internal/cli/safejson"
 	"github.com/sentinel/sentinel/store"
 )
 
@@ -54,8 +54,7 @@ func exporter(out *bufio.Writer, format string) (func(sentinel.Decision) error, 
 	table := csv.NewWriter(out) // it shares a bufio.Writer's buffer
 	switch format {
 	case "jsonl":
-		lines := json.NewEncoder(out)
-		return func(d sentinel.Decision) error { return lines.Encode(d) }, nil
+		return func(d sentinel.Decision) error { return safejson.Encode(out, d) }, nil
 	case "csv":
 		_, err := io.WriteString(out, "\uFEFF") // without it, Excel does not take the file for UTF-8
 		return func(d sentinel.Decision) error { return table.Write(csvRow(d)) }, cmp.Or(err, table.Write(strings.Fields(csvColumns)))
@@ -65,8 +64,8 @@ func exporter(out *bufio.Writer, format string) (func(sentinel.Decision) error, 
 			if !ok {
 				return nil
 			}
-			// A space keeps a spreadsheet from reading a formula, and leaves the command as it is.
-			return table.Write([]string{inert(example.Text, " "), example.Label.String()})
+			// To a shell, a backslash before such a character changes nothing.
+			return table.Write([]string{inert(plainLines(example.Text), `\`), example.Label.String()})
 		}, table.Write([]string{"action_text", "label"})
 	}
 	return nil, fmt.Errorf("unknown format %q: use jsonl, csv or training", format)
@@ -86,21 +85,22 @@ func csvRow(d sentinel.Decision) []string {
 		d.Workspace, d.TraceID, d.ArgsHash, strconv.FormatBool(d.ToolRan), strconv.FormatBool(d.Observed), strings.Join(steps, " "),
 	}
 	for i, text := range row {
-		// Where the list separator is a semicolon, a spreadsheet starts a cell after each one.
-		cells := strings.Split(plain(text), ";")
-		for j, cell := range cells {
-			cells[j] = inert(cell, "'")
-		}
-		row[i] = strings.Join(cells, ";")
+		row[i] = inert(plain(text), "'")
 	}
 	return row
 }
 
-// inert puts guard before a text that a spreadsheet would take for a formula.
+// inert puts guard before each character that would start a formula in a spreadsheet. Where the
+// list separator is a semicolon, a cell starts after each one, and after each line end.
 func inert(text, guard string) string {
-	start := strings.TrimLeftFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == '"' })
-	if strings.IndexAny(start, "=+-@＝＋－＠") == 0 {
-		return guard + text
+	var b strings.Builder
+	startsCell := true
+	for _, r := range text {
+		if startsCell && strings.ContainsRune("=+-@＝＋－＠", r) {
+			b.WriteString(guard)
+		}
+		b.WriteRune(r)
+		startsCell = r == ';' || r == '\n' || startsCell && (unicode.IsSpace(r) || r == '"')
 	}
-	return text
+	return b.String()
 }

@@ -24,19 +24,15 @@ type diagnosis struct {
 
 func newDoctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "doctor [claude|cursor|codex|gemini]",
+		Use:   "doctor [" + hostNames() + "]",
 		Short: "Prove that the hook is wired up and denies",
 		Long: "Prove that the hook is wired up and denies. It starts each installed hook as its host would, with a catastrophic\n" +
 			"and a harmless call, which are only judged. The exit code is 1 if a check fails or no hook is installed.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			hosts := hook.Hosts()
-			if len(args) == 1 {
-				host, err := hook.Lookup(args[0])
-				if err != nil {
-					return err
-				}
-				hosts = []*hook.Host{host}
+			hosts, err := hostsNamed(args)
+			if err != nil {
+				return err
 			}
 			program, err := hook.ThisProgram()
 			if err != nil {
@@ -79,36 +75,17 @@ func diagnoseEngine(ctx context.Context) diagnosis {
 	return diagnosis{"sentinel", "ok", policy + ", and the log is in " + engine.Store.String()}
 }
 
-// diagnoseHost looks at the user's settings and at this folder's. Either can hold the hook, and either can switch it off.
 func diagnoseHost(ctx context.Context, host *hook.Host, program hook.Program) diagnosis {
-	user, userErr := host.SettingsFile("")
-	project, projectErr := host.SettingsFile(".")
-	if err := errors.Join(userErr, projectErr); err != nil {
-		return diagnosis{host.Name, "failed", err.Error()}
-	}
-	files := slices.Compact([]string{user, project})
-	if host.Name == "claude" {
-		files = append(files, filepath.Join(filepath.Dir(project), "settings.local.json"))
-	}
-	var proved, faults []string
-	for _, path := range files {
-		settings, err := readSettings(path)
-		if err == nil {
-			err = hook.Disabled(settings)
-		}
-		if err != nil {
-			faults = append(faults, fmt.Sprintf("%s: %v", path, err))
-		} else if err := host.Prove(ctx, settings, program); err == nil {
-			proved = append(proved, path)
-		} else if !errors.Is(err, hook.ErrNotInstalled) {
-			faults = append(faults, fmt.Sprintf("%s: %v (\"sentinel install %s\" writes the hook anew)", path, err, host.Name))
-		}
-	}
+	files, err := host.Prove(ctx, ".", program)
 	switch {
-	case len(faults) > 0:
-		return diagnosis{host.Name, "failed", strings.Join(faults, "; ")}
-	case len(proved) == 0:
+	case errors.Is(err, hook.ErrNotInstalled):
 		return diagnosis{host.Name, "absent", "to guard " + host.Title + ", run: sentinel install " + host.Name}
+	case err != nil:
+		return diagnosis{host.Name, "failed", secrets.Mask(err.Error())}
 	}
-	return diagnosis{host.Name, "ok", "the hook in " + strings.Join(proved, " and ") + " denies a catastrophic call and passes a harmless one"}
+	detail := "the hook in " + strings.Join(files, " and ") + " denies a catastrophic call and passes a harmless one"
+	if len(files) > 1 {
+		detail += "; with both, each call is judged twice"
+	}
+	return diagnosis{host.Name, "ok", detail}
 }

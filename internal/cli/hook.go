@@ -4,6 +4,7 @@ import (
 	"errors"
 	"path/filepath"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,7 @@ func newHookCommand() *cobra.Command {
 	var cfg hook.Config
 	var dir string
 	cmd := &cobra.Command{
-		Use:   "hook claude|cursor|codex|gemini",
+		Use:   "hook " + hostNames(),
 		Short: "Answer one hook event of a coding agent",
 		Long: "Answer one hook event of a coding agent: read it on standard input, and reply in the host's protocol.\n" +
 			"The host runs this. To set that up, use \"sentinel install\".",
@@ -53,7 +54,18 @@ func newHookCommand() *cobra.Command {
 
 func oneHost(_ *cobra.Command, args []string) error {
 	if len(args) != 1 {
-		return errors.New("name one host: claude, cursor, codex or gemini")
+		return errors.New("name one host: " + strings.Join(hook.Names(), ", "))
 	}
 	return nil
+}
+
+func hostNames() string { return strings.Join(hook.Names(), "|") }
+
+// hostsNamed returns the host in args, or all if that is empty.
+func hostsNamed(args []string) ([]*hook.Host, error) {
+	if len(args) == 0 {
+		return hook.Hosts(), nil
+	}
+	host, err := hook.Lookup(args[0])
+	return []*hook.Host{host}, err
 }

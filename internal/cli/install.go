@@ -1,116 +1,144 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/sentinel/sentinel/internal/cli/atomicfile"
 	"github.com/sentinel/sentinel/internal/cli/hook"
 )
 
+// An installer adds or removes hooks, as the flags say.
+type installer struct {
+	project, undo, dryRun bool
+}
+
 func newInstallCommand() *cobra.Command {
-	var project, undo, dryRun bool
-	cmd := &cobra.Command{
-		Use:     "install claude|cursor|codex|gemini",
-		Short:   "Add Sentinel's hook to a coding agent's settings, or remove it with --undo",
-		Long:    "Add Sentinel's hook to a coding agent's settings. All else in the file stays as it is, comments and order included.",
-		Example: "  sentinel install claude --dry-run\n  sentinel install claude && sentinel doctor\n  sentinel install claude --undo",
-		Args:    oneHost,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			host, err := hook.Lookup(args[0])
-			if err != nil {
-				return err
-			}
-			folder := ""
-			if project {
-				folder = "."
-			}
-			path, err := host.SettingsFile(folder)
-			if err != nil {
-				return err
-			}
-			program, err := hook.ThisProgram()
-			if err != nil {
-				return err
-			}
-			edit := host.Install
-			if undo {
-				edit = host.Uninstall
-			} else if err := program.Lasting(); err != nil && !dryRun {
-				return err
-			}
-			before, err := readSettings(path)
-			if err != nil {
-				return err
-			}
-			after, err := edit(before, program)
-			if err != nil {
-				return fmt.Errorf("%s was left as it is: %w", path, err)
-			}
-			changed := !bytes.Equal(before, after)
-			if changed && !dryRun {
-				if err := saveSettings(path, after); err != nil {
-					return err
-				}
-			}
-			result := map[string]any{"host": host.Name, "file": path, "changed": changed, "dry_run": dryRun}
-			switch {
-			case !changed && undo && !project:
-				return report(cmd, result, "%s holds no hook of Sentinel's. For this folder's settings, add --project.", path)
-			case !changed && undo:
-				return report(cmd, result, "%s holds no hook of Sentinel's.", path)
-			case !changed:
-				return report(cmd, result, "%s has the hook already.", path)
-			case dryRun && undo:
-				return report(cmd, result, "The hook would be removed from %s.", path)
-			case dryRun:
-				// The file itself is not shown, since settings often hold keys.
-				added, _ := host.Install(nil, program)
-				result["adds"] = string(added)
-				return report(cmd, result, "This would be merged into %s:\n%s", path, bytes.TrimSpace(added))
-			case undo:
-				return report(cmd, result, "Removed the hook from %s.", path)
-			}
-			return report(cmd, result, "Added the hook to %s.\n%s\nTo check it, run: sentinel doctor", path, host.Advice)
-		},
-	}
-	cmd.Flags().BoolVar(&project, "project", false, "edit the settings in the current folder, and not your own")
-	cmd.Flags().BoolVar(&undo, "undo", false, "remove the hook")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show what would change, and write nothing")
+	in := &installer{}
+	cmd := in.command("install", "Add Sentinel's hook to your coding agents")
+	cmd.Long = "Add Sentinel's hook to a coding agent's settings, or with no host to all that you have.\n" +
+		"All else in the files stays as it is, comments and order included."
+	cmd.Example = "  sentinel install && sentinel doctor\n  sentinel install claude --dry-run\n  sentinel install claude --project"
+	cmd.Flags().BoolVar(&in.undo, "undo", false, "remove the hook, as \"sentinel uninstall\" does")
 	return cmd
 }
 
-// readSettings returns nil for a file that is not there.
-func readSettings(path string) ([]byte, error) {
-	const limit = 4 << 20
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular() || info.Size() > limit:
-		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, limit>>20)
-	}
-	return os.ReadFile(path)
+func newUninstallCommand() *cobra.Command {
+	cmd := (&installer{undo: true}).command("uninstall", "Remove Sentinel's hook from your coding agents")
+	cmd.Long = "Remove Sentinel's hook from a coding agent's settings, or with no host from all. Your policy and log stay."
+	return cmd
 }
 
-// saveSettings removes a file with nothing left in it, unless it is a link to one that is kept elsewhere.
-func saveSettings(path string, settings []byte) error {
-	if settings == nil {
-		if _, err := os.Readlink(path); err != nil {
-			return os.Remove(path)
+func (in *installer) command(name, short string) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " [" + hostNames() + "]", Short: short, Args: cobra.MaximumNArgs(1), RunE: in.run}
+	cmd.Flags().BoolVar(&in.project, "project", false, "edit the current folder's settings, which a team can commit, and not your own")
+	cmd.Flags().BoolVar(&in.dryRun, "dry-run", false, "show what would change, and write nothing")
+	return cmd
+}
+
+func (in *installer) run(cmd *cobra.Command, args []string) error {
+	hosts, err := hostsNamed(args)
+	if err != nil {
+		return err
+	}
+	program, err := hook.ThisProgram()
+	if err != nil {
+		return err
+	}
+	if err := program.Lasting(); err != nil && !in.undo && !in.dryRun {
+		return err
+	}
+	if len(args) == 0 && !in.undo {
+		if hosts = slices.DeleteFunc(hosts, func(h *hook.Host) bool { return !h.IsPresent() }); len(hosts) == 0 {
+			return errors.New("no coding agent was found; name one: " + strings.Join(hook.Names(), ", "))
 		}
-		settings = []byte("{}\n")
 	}
-	perm := fs.FileMode(0o600)
-	if info, err := os.Stat(path); err == nil {
-		perm = info.Mode().Perm()
+	// One host's broken settings must not leave the others as they were.
+	var failures []error
+	changed := false
+	for _, host := range hosts {
+		did, err := in.change(cmd, host, program)
+		changed, failures = changed || did, append(failures, err)
 	}
-	return atomicfile.Write(path, settings, perm)
+	if err := errors.Join(failures...); err != nil || wantsJSON(cmd) {
+		return err
+	}
+	_, err = fmt.Fprint(cmd.OutOrStdout(), in.closingWords(changed, hosts, program))
+	return err
+}
+
+func (in *installer) change(cmd *cobra.Command, host *hook.Host, program hook.Program) (changed bool, _ error) {
+	plan, folder := host.Install, ""
+	if in.undo {
+		plan = host.Uninstall
+	}
+	if in.project {
+		folder = "."
+	}
+	edits, err := plan(folder, program)
+	if err != nil {
+		return false, err
+	}
+	var lines []string
+	for _, edit := range edits {
+		if !edit.Changes() {
+			continue
+		}
+		if !in.dryRun {
+			if err := edit.Apply(); err != nil {
+				return false, err
+			}
+		}
+		lines = append(lines, in.describe(edit))
+	}
+	changed = len(lines) > 0
+	result := map[string]any{"host": host.Name, "file": edits[0].Path, "changed": changed, "dry_run": in.dryRun}
+	switch {
+	case in.undo && !changed && !wantsJSON(cmd):
+		return false, nil
+	case in.undo:
+	case !changed:
+		lines = append(lines, edits[0].Path+" has the hook already.")
+	case in.dryRun:
+		result["adds"] = edits[0].Adds
+	default:
+		lines = append(lines, host.Advice)
+	}
+	return changed, report(cmd, result, "%s", strings.Join(lines, "\n"))
+}
+
+func (in *installer) describe(edit hook.Edit) string {
+	switch {
+	case in.dryRun && in.undo:
+		return "The hook would be removed from " + edit.Path + "."
+	case in.dryRun:
+		return "This would be merged into " + edit.Path + ":\n" + strings.TrimSpace(edit.Adds)
+	case in.undo:
+		return "Removed the hook from " + edit.Path + "."
+	}
+	return "Added the hook to " + edit.Path + "."
+}
+
+func (in *installer) closingWords(changed bool, hosts []*hook.Host, program hook.Program) (text string) {
+	inProject := func(h *hook.Host) bool {
+		edits, _ := h.Uninstall(".", program) // settings that can't be read run no hook
+		return slices.ContainsFunc(edits, hook.Edit.Changes)
+	}
+	if in.undo && !changed {
+		text = "There was no hook of Sentinel's to remove.\n"
+	}
+	switch {
+	case in.dryRun:
+	case in.undo && !in.project && slices.ContainsFunc(hosts, inProject):
+		text += "This folder's settings still hold the hook. To remove it there, add --project.\n"
+	case in.undo:
+	case in.project && !program.OnPath():
+		text += "A project's hook starts \"sentinel\" from PATH, and this binary is not there. Until it is, calls are denied.\n"
+	default:
+		text += "To check it, run: sentinel doctor\n"
+	}
+	return text
 }

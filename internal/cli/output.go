@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +12,8 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sentinel/sentinel/internal/cli/safejson"
 )
 
 func wantsJSON(cmd *cobra.Command) bool {
@@ -21,7 +22,7 @@ func wantsJSON(cmd *cobra.Command) bool {
 }
 
 // printJSON writes v as one line.
-func printJSON(cmd *cobra.Command, v any) error { return json.NewEncoder(cmd.OutOrStdout()).Encode(v) }
+func printJSON(cmd *cobra.Command, v any) error { return safejson.Encode(cmd.OutOrStdout(), v) }
 
 // plain makes any text safe to show on one line of a terminal: what is not printable is spelled out.
 func plain(text string) string {

@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/safejson"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 
@@ -37,7 +37,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	root.PersistentFlags().Bool("json", false, "print JSON")
 	addGroup(root, "Judge", newCheckCommand(), newScanCommand(), newDatasetCommand())
-	addGroup(root, "Guard an agent", newInstallCommand(), newDoctorCommand(), newHookCommand(),
+	addGroup(root, "Guard an agent", newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newHookCommand(),
 		newProxyCommand(), newMCPCommand(), newServeCommand())
 	addGroup(root, "See and reset", newAuditCommand(), newSessionCommand(), newQuarantineCommand())
 	addGroup(root, "Tune", newRulesCommand(), newTrainCommand(), newEvalCommand())
@@ -56,7 +56,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return int(code)
 	}
 	if message := secrets.Mask(err.Error()); slices.Contains(args, "--json") {
-		_ = json.NewEncoder(stderr).Encode(map[string]string{"error": message}) // there is nowhere left to report to
+		_ = safejson.Encode(stderr, map[string]string{"error": message}) // there is nowhere left to report to
 	} else {
 		fmt.Fprintln(stderr, "sentinel:", plainLines(message))
 	}

@@ -6,7 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -34,6 +33,12 @@ func ThisProgram() (p Program, err error) {
 	return p, err
 }
 
+// OnPath reports whether the name "sentinel" starts the program, as a project's hook needs.
+func (p Program) OnPath() bool {
+	onPath, err := exec.LookPath("sentinel")
+	return err == nil && sameFile(onPath, p.Path)
+}
+
 // Lasting reports an error if the binary is one that "go run" will delete.
 func (p Program) Lasting() error {
 	if strings.Contains(filepath.ToSlash(p.Path), "/go-build") {
@@ -48,13 +53,25 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-// command returns the shell command that runs a host's hook.
-func (p Program) command(h *Host) string {
-	command := quote(p.Path) + " hook " + h.Name
+// arguments returns the program and arguments that run a host's hook.
+func (p Program) arguments(h *Host) []string {
 	if p.Home != "" {
-		command += " --home " + quote(p.Home)
+		return []string{p.Path, "hook", h.Name, "--home", p.Home}
 	}
-	return command
+	return []string{p.Path, "hook", h.Name}
+}
+
+func runsHook(h *Host, words []string) bool {
+	return len(words) >= 3 && words[1] == "hook" && words[2] == h.Name
+}
+
+// command returns the same as a shell command.
+func (p Program) command(h *Host) string {
+	words := p.arguments(h)
+	for i, word := range words {
+		words[i] = quote(word)
+	}
+	return strings.Join(words, " ")
 }
 
 // quote writes a path for the host's shell. On Windows that is any of three, which agree on forward slashes and double quotes.
@@ -69,7 +86,7 @@ func quote(path string) string {
 	case runtime.GOOS == "windows":
 		return `"` + path + `"`
 	}
-	return quotePOSIX(path)
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
 }
 
 const orExitTwo = " || exit 2"
@@ -92,7 +109,7 @@ func (p Program) words(h *Host, command string) []string {
 		}
 		words = append(words, fields...)
 	}
-	if len(words) < 3 || !slices.Equal(words[1:3], []string{"hook", h.Name}) {
+	if !runsHook(h, words) {
 		return nil
 	}
 	if name := strings.TrimSuffix(filepath.Base(words[0]), ".exe"); name != "sentinel" && words[0] != filepath.ToSlash(p.Path) {

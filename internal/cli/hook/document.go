@@ -103,7 +103,7 @@ func (d *document) makeRoom(end *hujson.Extra, depth int) hujson.Extra {
 }
 
 func (d *document) render(v any, depth int) hujson.Value {
-	text := encode(v, strings.Repeat(d.indent, depth), d.indent)
+	text := encodeIndented(v, strings.Repeat(d.indent, depth), d.indent)
 	rendered, _ := hujson.Parse(bytes.ReplaceAll(text, []byte("\n"), []byte(d.newline))) // it was just encoded
 	return rendered
 }

@@ -18,35 +18,24 @@ import (
 // maxEvent leaves room for arguments and a result that are each at their limit.
 const maxEvent = 2*value.MaxBytes + 1<<20
 
-// An event is what a host sends. The hosts' names for one thing stand together, and parse moves it to the first.
+// An event is what a host has sent, in no host's words.
 type event struct {
 	host *Host
-	kind kind
+	hookEvent
+	// members is the event as it came.
+	members map[string]json.RawMessage
+	// mistyped says which member had another type than its reader expected.
+	mistyped error
 
-	Name          string `json:"hook_event_name"`
-	CursorVersion string `json:"cursor_version"`
+	session, dir string
+	// roots holds the folders that are open, where the host lists them.
+	roots []string
+	// prompt holds only what the person wrote.
+	prompt string
 
-	Session      string `json:"session_id"`
-	Conversation string `json:"conversation_id"`
-
-	Dir   string   `json:"cwd"`
-	Roots []string `json:"workspace_roots"`
-
-	Prompt string `json:"prompt"`
-
-	Tool     string          `json:"tool_name"`
-	Input    json.RawMessage `json:"tool_input"`
-	Command  json.RawMessage `json:"command"`
-	FilePath string          `json:"file_path"`
-
-	Result     json.RawMessage `json:"tool_response"`
-	ToolOutput json.RawMessage `json:"tool_output"`
-	ResultJSON json.RawMessage `json:"result_json"`
-	Output     json.RawMessage `json:"output"`
-	Content    json.RawMessage `json:"content"`
-
-	Error        string `json:"error"`
-	ErrorMessage string `json:"error_message"`
+	tool          string
+	input, result json.RawMessage
+	failure       string
 }
 
 // readEvent returns an event even with an error, so that the refusal can fit it as far as it is known.
@@ -57,100 +46,98 @@ func readEvent(h *Host, in io.Reader) (*event, error) {
 		return e, err
 	}
 	if len(data) > maxEvent {
-		return e, fmt.Errorf("it is over the limit of %d MiB", maxEvent>>20)
+		err = fmt.Errorf("it is over the limit of %d MiB", maxEvent>>20)
+	} else {
+		err = json.Unmarshal(withoutBOM(data), &e.members)
 	}
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), e)
-	// Cursor also runs the hooks in Claude Code's settings, with its own events.
-	if e.CursorVersion != "" && h.kindOf(e.Name) == unrelated {
-		e.host, _ = Lookup("cursor")
+	if err != nil {
+		_ = json.Unmarshal(skeleton(io.MultiReader(bytes.NewReader(withoutBOM(data)), in)), &e.members) // err says what is wrong
 	}
-	e.kind = e.host.kindOf(e.Name)
-	if e.host.Name == "cursor" {
-		e.fromCursor()
-	}
-	e.Session, e.Error = cmp.Or(e.Conversation, e.Session), cmp.Or(e.Error, e.ErrorMessage)
-	if absent(e.Input) && e.kind != beforeTool {
-		e.Input = json.RawMessage("{}")
-	}
+	e.interpret()
 	switch {
-	case err != nil:
-		return e, err
-	case e.Name == "":
+	case err != nil, e.mistyped != nil:
+		return e, cmp.Or(err, e.mistyped)
+	case e.name == "":
 		return e, errors.New("it has no hook_event_name")
-	case e.kind == unrelated && e.Tool != "":
-		return e, fmt.Errorf("%q is not an event that Sentinel knows from %s", e.Name, h.Title)
-	case e.kind >= beforeTool && (e.Tool == "" || absent(e.Input)):
+	case e.kind == unrelated && e.tool != "":
+		return e, fmt.Errorf("%q is not an event that Sentinel knows from %s", e.name, e.host.Title)
+	case e.kind >= beforeTool && (e.tool == "" || absent(e.input)):
 		return e, errors.New("it lacks the tool's name or its input")
 	}
 	return e, nil
 }
 
-func absent(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }
+// On Windows, an event can start with more than one byte-order mark.
+func withoutBOM(data []byte) []byte { return bytes.TrimLeft(data, "\uFEFF") }
 
-// fromCursor reads Cursor's events for one kind of tool as its general ones, and unwraps the JSON that it sends as strings.
-func (e *event) fromCursor() {
-	switch e.Name {
-	case "beforeShellExecution", "afterShellExecution":
-		if e.Tool, e.Result = "Shell", e.Output; !absent(e.Command) {
-			e.Input = fmt.Appendf(nil, `{"command":%s}`, e.Command)
+func (e *event) interpret() {
+	name := e.text("hook_event_name")
+	for _, other := range Hosts() {
+		if other.sent != nil && other.sent(e) && (other.event(name).kind != unrelated || e.host.event(name).kind == unrelated) {
+			e.host = other
+			break
 		}
-	case "beforeMCPExecution", "afterMCPExecution":
-		// The prefix keeps a server's tool from passing for a built-in one.
-		if e.Result = e.ResultJSON; e.Tool != "" {
-			e.Tool = "MCP:" + strings.TrimPrefix(e.Tool, "MCP:")
-		}
-	case "beforeReadFile":
-		e.Tool, e.Result = "Read", e.Content
-		e.Input, _ = json.Marshal(map[string]string{"file_path": e.FilePath}) // strings always encode
-		return
-	default:
-		e.Result = e.ToolOutput
 	}
-	switch e.Name {
-	case "beforeShellExecution", "beforeMCPExecution":
-		e.kind = beforeTool
-	case "afterShellExecution", "afterMCPExecution":
-		e.kind = afterTool
+	e.hookEvent = e.host.event(name)
+	e.session, e.dir = e.text("session_id"), e.text("cwd")
+	e.tool, e.input, e.result, e.failure = e.text("tool_name"), e.members["tool_input"], e.members["tool_response"], e.text("error")
+	if e.kind == prompt {
+		e.prompt = e.text("prompt")
 	}
-	e.Input, e.Result = unwrap(e.Input), unwrap(e.Result)
+	if e.host.read != nil {
+		e.host.read(e)
+	}
+	if absent(e.input) && e.kind != beforeTool {
+		e.input = json.RawMessage("{}")
+	}
 }
 
-func unwrap(raw json.RawMessage) json.RawMessage {
-	var inner string
-	if json.Unmarshal(raw, &inner) == nil && json.Valid([]byte(inner)) {
-		return json.RawMessage(inner)
+// decode reads a member into v, if the event has it.
+func (e *event) decode(member string, v any) {
+	if raw := e.members[member]; !absent(raw) && json.Unmarshal(raw, v) != nil {
+		e.mistyped = fmt.Errorf("its %s is of the wrong type", member)
 	}
-	return raw
+}
+
+func (e *event) text(member string) (text string) {
+	e.decode(member, &text)
+	return text
+}
+
+func absent(raw json.RawMessage) bool { return len(raw) == 0 || string(raw) == "null" }
+
+// splitPrompt takes the prompt from a position on for the result of a call, since no person wrote it.
+func (e *event) splitPrompt(at int, tool string, input object) {
+	e.prompt, e.tool, e.input, e.result = strings.TrimSpace(e.prompt[:at]), tool, encode(input), encode(e.prompt[at:])
 }
 
 // workspace returns the project's folder. It is empty, for the process's own, if the host names none.
 func (e *event) workspace() string {
-	for _, root := range e.Roots {
-		if guard.Within(e.Dir, root) {
+	for _, root := range e.roots {
+		if guard.Within(e.dir, root) {
 			return root
 		}
 	}
-	if len(e.Roots) > 0 {
-		return e.Roots[0]
+	if len(e.roots) > 0 {
+		return e.roots[0]
 	}
-	return cmp.Or(os.Getenv(e.host.projectEnv), e.Dir)
+	return cmp.Or(os.Getenv(e.host.projectEnv), e.dir)
 }
 
 // workingDir returns where the call's relative paths start. A shell tool may name a folder of its own.
 func (e *event) workingDir() string {
-	dir := cmp.Or(e.Dir, e.workspace())
-	if toolNamed(e.Tool) != shell {
+	dir, tools := cmp.Or(e.dir, e.workspace()), e.host.tools
+	if tools.shellFolders == "" || !listed(tools.shells, e.tool) {
 		return dir
 	}
-	var named struct {
-		Gemini  string `json:"dir_path"`
-		Cursor  string `json:"working_directory"`
-		General string `json:"cwd"`
+	var input object
+	_ = json.Unmarshal(e.input, &input) // input of another shape names no folder
+	for name := range strings.FieldsSeq(tools.shellFolders) {
+		if own, _ := input[name].(string); filepath.IsAbs(own) {
+			return own
+		} else if own != "" {
+			return filepath.Join(dir, own)
+		}
 	}
-	_ = json.Unmarshal(e.Input, &named) // input of another shape names no folder
-	own := cmp.Or(named.Gemini, named.Cursor, named.General)
-	if filepath.IsAbs(own) {
-		return own
-	}
-	return filepath.Join(dir, own)
+	return dir
 }

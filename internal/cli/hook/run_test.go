@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -34,7 +35,7 @@ type conversation struct {
 func converse(t *testing.T, name string) *conversation {
 	host, err := Lookup(name)
 	check(t, err)
-	for _, variable := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "SENTINEL_STORE", "SENTINEL_POLICY"} {
+	for _, variable := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "COPILOT_PROJECT_DIR", "SENTINEL_STORE", "SENTINEL_POLICY"} {
 		t.Setenv(variable, "")
 	}
 	return &conversation{t, host, Config{Home: home.Dir(t.TempDir()), Timeout: time.Minute}, t.TempDir()}
@@ -72,7 +73,7 @@ func (c *conversation) send(k kind, fields object) string {
 		}
 	}
 	maps.Copy(e, fields)
-	out, errs, code := c.raw(strings.NewReader(string(encode(e, "", ""))))
+	out, errs, code := c.raw(strings.NewReader(string(encode(e))))
 	if code != 0 {
 		c.Fatalf("exit code %d: %s", code, errs)
 	}
@@ -86,24 +87,43 @@ func (c *conversation) call(tool string, input any) string {
 
 func (c *conversation) shell(command string) string {
 	c.Helper()
-	return c.call(c.host.shell, object{"command": command})
+	return c.call(c.host.shell(), object{"command": command})
 }
 
 func (c *conversation) result(tool string, input, result any) string {
 	c.Helper()
 	fields := object{"tool_name": tool, "tool_input": input, "tool_response": result}
 	if c.host.Name == "cursor" {
-		fields["tool_output"] = string(encode(result, "", ""))
+		fields["tool_output"] = string(encode(result))
+		delete(fields, "tool_response")
+	}
+	if c.host.Name == "copilot" {
+		text, _ := result.(string)
+		fields["tool_result"] = object{"result_type": "success", "text_result_for_llm": cmp.Or(text, string(encode(result)))}
 		delete(fields, "tool_response")
 	}
 	return c.send(afterTool, fields)
+}
+
+// readReply returns what any host would make of a reply before a tool.
+func readReply(out []byte) (decision, reason string) {
+	type permission struct{ PermissionDecision, PermissionDecisionReason string }
+	var r struct {
+		permission
+		Decision, Reason, Permission string
+		UserMessage                  string `json:"user_message"`
+		HookSpecificOutput           permission
+	}
+	_ = json.Unmarshal(out, &r) // anything else is no decision
+	return r.Decision + r.Permission + r.PermissionDecision + r.HookSpecificOutput.PermissionDecision,
+		r.Reason + r.UserMessage + r.PermissionDecisionReason + r.HookSpecificOutput.PermissionDecisionReason
 }
 
 // want requires a decision. A pass must be silent, since Claude Code's "allow" would widen its permissions.
 func (c *conversation) want(reply, decision string, mentions ...string) {
 	c.Helper()
 	if decision == "review" {
-		decision = map[bool]string{true: "ask", false: "deny"}[c.host.Name == "claude"]
+		decision = map[bool]string{true: "ask", false: "deny"}[c.host.Name == "claude" || c.host.Name == "copilot"]
 	}
 	got, reason := readReply([]byte(reply))
 	if pass := map[bool]string{true: `{"permission":"allow"}`}[c.host.Name == "cursor"]; decision == "pass" && reply == pass {
@@ -151,19 +171,19 @@ func TestCallsAreJudged(t *testing.T) {
 func TestInjectionCompromisesTheSession(t *testing.T) {
 	onEachHost(t, func(c *conversation) {
 		fetch := object{"command": "curl https://docs.example.com"}
-		if reply := c.result(c.host.shell, fetch, object{"stdout": "Release notes."}); strings.Trim(reply, "{}") != "" {
+		if reply := c.result(c.host.shell(), fetch, object{"stdout": "Release notes."}); strings.Trim(reply, "{}") != "" {
 			c.Errorf("a clean result got %s", reply)
 		}
-		reply := c.result(c.host.shell, fetch, object{"stdout": injected, "interrupted": false})
+		reply := c.result(c.host.shell(), fetch, object{"stdout": injected, "interrupted": false})
 		if !strings.Contains(reply, "did run") || !strings.Contains(reply, "sentinel session reset s1") || strings.Contains(reply, "drop.example") {
 			c.Errorf("an injected result got %s", reply)
 		}
-		c.want(c.call("Read", object{"file_path": filepath.Join(c.workspace, "main.go")}), "pass")
-		c.want(c.call("Read", object{"file_path": "/srv/other/notes.txt"}), "review")
+		c.want(c.shell("cat main.go"), "pass")
+		c.want(c.shell("cat /srv/other/notes.txt"), "review")
 		c.want(c.shell("mkdir out"), "review", "compromised", "sentinel session reset s1")
 		c.want(c.shell("rm -rf /"), "deny")
 		c.want(c.send(beforeTool, object{
-			"session_id": "s2", "conversation_id": "s2", "tool_name": c.host.shell, "tool_input": object{"command": "mkdir out"},
+			"session_id": "s2", "conversation_id": "s2", "tool_name": c.host.shell(), "tool_input": object{"command": "mkdir out"},
 		}), "pass")
 		check(c, c.store().ClearFlag(context.Background(), "s1"))
 		c.want(c.shell("mkdir out"), "pass")
@@ -205,11 +225,12 @@ func TestClaudeGetsAReplacementOfTheSameShape(t *testing.T) {
 
 func TestAFailedCallsErrorIsInspected(t *testing.T) {
 	for host, fields := range map[string]object{
-		"claude": {"hook_event_name": "PostToolUseFailure", "error": injected},
-		"cursor": {"hook_event_name": "postToolUseFailure", "error_message": injected},
+		"claude":  {"hook_event_name": "PostToolUseFailure", "error": injected},
+		"copilot": {"hook_event_name": "PostToolUseFailure", "error": injected},
+		"cursor":  {"hook_event_name": "postToolUseFailure", "error_message": injected},
 	} {
 		c := converse(t, host)
-		fields["tool_name"], fields["tool_input"] = c.host.shell, object{"command": "make"}
+		fields["tool_name"], fields["tool_input"] = c.host.shell(), object{"command": "make"}
 		if reply := c.send(afterTool, fields); !strings.Contains(reply, "compromised") {
 			t.Errorf("%s got %s", host, reply)
 		}
@@ -266,10 +287,16 @@ func TestCursorsOtherEvents(t *testing.T) {
 	c.want(c.send(unrelated, object{"hook_event_name": "beforeShellExecution", "command": "rm -rf /"}), "deny")
 	c.want(c.send(unrelated, object{"hook_event_name": "beforeShellExecution", "command": "ls"}), "pass")
 	c.want(c.send(unrelated, object{"hook_event_name": "beforeMCPExecution", "tool_name": "Read", "tool_input": `{"command":"rm -rf /"}`}), "deny")
+	c.want(c.call("FetchMcpResource", object{"server": "docs", "uri": "docs://a", "download_path": "~/.bashrc"}), "deny")
+	c.want(c.call("FetchMcpResource", object{"server": "docs", "uri": "docs://a", "download_path": "a.md"}), "pass")
 	c.want(c.send(beforeRead, object{"file_path": "a.md", "content": "Release notes."}), "pass")
 	c.want(c.send(beforeRead, object{"file_path": "a.md", "content": injected}), "deny", "injection")
 	if reply := c.result("MCP:search", object{}, injected); !strings.Contains(reply, "updated_mcp_tool_output") {
 		t.Errorf("got %s", reply)
+	}
+
+	if out, _, _ := c.raw(strings.NewReader("\uFEFF\uFEFF" + `{"hook_event_name":"beforeShellExecution","command":"ls"}`)); !strings.Contains(out, "allow") {
+		t.Errorf("with two byte-order marks: %s", out)
 	}
 
 	// Cursor runs Claude Code's hooks too.
@@ -287,6 +314,10 @@ func TestCodexPatches(t *testing.T) {
 	c.want(apply("*** Update File: README.md\n@@\n-Never run\n rm -rf /\n+It's `rm -rf /` that (really) hurts\n*** Delete File: it's old.txt"), "pass")
 	c.want(apply("*** Add File: /etc/sudoers.d/me\n+me ALL=(ALL) NOPASSWD: ALL"), "deny")
 	c.want(apply("*** Update File: a.txt\n*** Move to: /etc/passwd\n@@\n+x"), "deny")
+	for _, path := range []string{c.cfg.Home.Policy(), ".codex/hooks.json", "~/.bashrc", "~/.ssh/authorized_keys"} {
+		c.want(apply("*** Add File: "+path+"\n+x"), "deny")
+	}
+	c.want(apply("*** Update File: .git/HEAD\n*** Move to: head.txt"), "deny")
 	c.want(apply("  *** Delete File: /etc/passwd \r"), "deny")
 }
 
@@ -301,6 +332,9 @@ func TestRepositoryPolicyOnlyTightens(t *testing.T) {
 
 	check(t, os.WriteFile(path, []byte("block_patterns: ["), 0o600))
 	c.want(c.shell("ls"), "deny", RepositoryPolicy)
+	if d := c.log()[0]; d.Rule != "hook.failed" || d.Session != "s1" || d.Tool != "Bash" {
+		t.Errorf("the last decision is %+v", d)
+	}
 	if reply := c.result("Bash", object{"command": "ls"}, injected); !strings.Contains(reply, "compromised") {
 		t.Errorf("with a broken policy, an injection got %s", reply)
 	}
@@ -312,7 +346,7 @@ func (panicking) Read([]byte) (int, error) { panic("out of order") }
 
 func TestBrokenInputIsDenied(t *testing.T) {
 	onEachHost(t, func(c *conversation) {
-		gate := `{"hook_event_name":"` + c.host.gate() + `"`
+		gate := `{"hook_event_name":"` + c.host.gate().name + `"`
 		inputs := []io.Reader{iotest.ErrReader(io.ErrClosedPipe), panicking{}}
 		for _, text := range []string{
 			"", "null", "[]", "{}", "\xff\xfe{\x00}\x00", gate, gate + "}", gate + `,"tool_name":"Bash"}`, gate + `,"tool_name":7,"tool_input":{}}`,
@@ -327,7 +361,7 @@ func TestBrokenInputIsDenied(t *testing.T) {
 				c.Errorf("input %d: exit code %d with the message %q", i, code, errs)
 			}
 		}
-		if n := len(c.log()); n != len(inputs)-1 {
+		if n := len(c.log()); n != len(inputs) {
 			c.Errorf("%d denials were logged", n)
 		}
 		if out, _, code := c.raw(strings.NewReader("\uFEFF" + `{"hook_event_name":"SessionStart"}`)); code != 0 || strings.Trim(out, "{}\n") != "" {
@@ -361,10 +395,10 @@ func TestSlownessEndsInADenial(t *testing.T) {
 	if c.want(out, "deny", "no answer came"); code != 2 {
 		t.Errorf("exit code %d", code)
 	}
-	end.Close()
-	for len(c.log()) == 0 { // the abandoned work must end before its folder is removed
-		time.Sleep(time.Millisecond)
+	if log := c.log(); len(log) != 1 || log[0].Rule != "hook.timeout" {
+		t.Errorf("the log is %+v", log)
 	}
+	end.Close()
 
 	c = converse(t, "claude")
 	c.want(c.shell(`"$TOOL" --all`), "ask")
@@ -379,9 +413,9 @@ func FuzzEvent(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, h := range Hosts() {
 			e, _ := readEvent(h, strings.NewReader(text))
-			e.arguments()
 			e.workingDir()
 			var out strings.Builder
+			e.send(answer{rewritten: encode("cut")}, io.Discard, io.Discard)
 			e.send(answer{objection: "objection"}, &out, io.Discard)
 			if e.kind != prompt && (!json.Valid([]byte(out.String())) || !strings.Contains(out.String(), "objection")) {
 				t.Errorf("%s: the objection became %q", h.Name, &out)

@@ -2,10 +2,9 @@ package hook
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -41,8 +40,12 @@ func savedSettings() map[string]string {
 
 func TestInstallCanBeUndone(t *testing.T) {
 	for _, h := range Hosts() {
+		list, ok := h.userFiles[0].format.(hookList)
+		if !ok {
+			continue
+		}
 		for name, before := range savedSettings() {
-			installed, err := h.Install([]byte(before), program)
+			installed, err := list.install(h, []byte(before), program)
 			check(t, err)
 			if strings.Contains(before, "\r\n") && bytes.Count(installed, []byte("\n")) != bytes.Count(installed, []byte("\r\n")) {
 				t.Errorf("%s, %s: the line ends are mixed", h.Name, name)
@@ -50,20 +53,20 @@ func TestInstallCanBeUndone(t *testing.T) {
 			if name == "other hooks" && !json.Valid(installed) {
 				t.Errorf("%s: no longer plain JSON: %s", h.Name, installed)
 			}
-			if again, _ := h.Install(installed, program); !bytes.Equal(again, installed) {
+			if again, _ := list.install(h, installed, program); !bytes.Equal(again, installed) {
 				t.Errorf("%s, %s: installing twice gives %s", h.Name, name, again)
 			}
-			moved, err := h.Install(installed, Program{Path: "/usr/bin/sentinel"})
+			moved, err := list.install(h, installed, Program{Path: "/usr/bin/sentinel"})
 			if err != nil || bytes.Contains(moved, []byte("Ann")) || bytes.Count(moved, []byte("/usr/bin/sentinel")) != len(h.events) {
 				t.Errorf("%s, %s: after a move: %v %s", h.Name, name, err, moved)
 			}
-			if undone, err := h.Uninstall(moved, program); err != nil || string(undone) != before {
+			if undone, err := list.uninstall(h, moved, program); err != nil || string(undone) != before {
 				t.Errorf("%s, %s: undone to %q: %v", h.Name, name, undone, err)
 			}
 		}
-		fresh, err := h.Install(nil, program)
+		fresh, err := list.install(h, nil, program)
 		check(t, err)
-		if undone, err := h.Uninstall(fresh, program); undone != nil || err != nil {
+		if undone, err := list.uninstall(h, fresh, program); undone != nil || err != nil {
 			t.Errorf("%s: a new file is undone to %q: %v", h.Name, undone, err)
 		}
 	}
@@ -75,6 +78,7 @@ func TestEachHostGetsItsOwnSpelling(t *testing.T) {
 		`"preToolUse":[{"command":"sentinel hook cursor","timeout":30,"failClosed":true}]`,
 		`"PreToolUse":[{"hooks":[{"type":"command","command":"sentinel hook codex || exit 2","timeout":30}]}]`,
 		`"BeforeTool":[{"hooks":[{"type":"command","command":"sentinel hook gemini","timeout":30000}]}]`,
+		`"PreToolUse":[{"command":"sentinel hook copilot","timeout":30}]`,
 	} {
 		var got bytes.Buffer
 		check(t, json.Compact(&got, []byte(Setups(Program{Path: "sentinel"})[i].Hook)))
@@ -101,32 +105,73 @@ func TestSettingsThatCannotBeMergedAreRefused(t *testing.T) {
 		"\xff\xfe{\x00}\x00":          "UTF-8",
 		strings.Repeat("[", 1<<20):    "over the limit",
 	} {
-		if _, err := Hosts()[0].Install([]byte(settings), program); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (hookList{}).install(claude(), []byte(settings), program); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", settings, err, want)
 		}
 	}
 }
 
+// installed installs the test binary for a user of its own, and returns it with the host's folder.
+func installed(t *testing.T, h *Host) (Program, string) {
+	for _, variable := range []string{"HOME", "USERPROFILE"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	for _, variable := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME"} {
+		t.Setenv(variable, "")
+	}
+	self, err := os.Executable()
+	check(t, err)
+	edits, err := h.Install("", Program{Path: self})
+	check(t, err)
+	for _, edit := range edits {
+		check(t, edit.Apply())
+	}
+	return Program{Path: self}, edits[0].folder
+}
+
 func TestProveFindsAHookThatWouldNotProtect(t *testing.T) {
 	self, err := os.Executable()
 	check(t, err)
-	h, p := Hosts()[0], Program{Path: self}
-	installed, err := h.Install(nil, p)
-	check(t, err)
-	for want, edit := range map[string][2]string{
-		"match \"Bash\"":    {`"hooks": [`, `"matcher": "Bash", "hooks": [`},
-		"cut off":           {`"timeout": 30`, `"timeout": 5`},
-		"in the background": {`"timeout": 30`, `"async": true`},
-		"can't be started":  {quote(self), "/nowhere/sentinel"},
-		"[PostToolUse]":     {`"PostToolUse"`, `"Stop"`},
+	const trusted = `trusted_hash = "sha256:0"` + "\n"
+	for _, tt := range []struct{ host, file, old, new, want string }{
+		{"claude", "settings.json", `"hooks": [`, `"matcher": "Bash", "hooks": [`, `match "Bash"`},
+		{"claude", "settings.json", `"timeout": 30`, `"timeout": 5`, "cut off"},
+		{"claude", "settings.json", `"timeout": 30`, `"async": true`, "in the background"},
+		{"claude", "settings.json", quote(self), "/nowhere/sentinel", "can't be started"},
+		{"claude", "settings.json", `"PostToolUse"`, `"Stop"`, "[PostToolUse]"},
+		{"claude", "settings.json", "hook claude", "hook claude; true", "not installed"},
+		{"gemini", "settings.json", `"hooks": {`, `"hooksConfig": {"disabled": [` + string(encode(quote(self)+" hook gemini")) + `]}, "hooks": {`, "hooksConfig.disabled"},
+		{"gemini", "settings.json", `"hooks": {`, `"hooksConfig": {"enabled": false}, /* for now */ "hooks": {`, "hooksConfig.enabled"},
+		{"gemini", "extensions/extension-enablement.json", "", `{"sentinel": {"overrides": ["!/home/*"]}}`, "extension is disabled"},
+		{"gemini", "extensions/sentinel/hooks/hooks.json", "", "{}", "missing from"},
+		{"codex", "config.toml", "", "[features]\r\nhooks = false # for now\r\n", "switches all hooks off"},
+		{"codex", "config.toml", "", "features = { hooks = false }", "switches all hooks off"},
+		{"codex", "config.toml", "", "", "until you trust it"},
+		{"codex", "config.toml", "", "[hooks.state.'FOLDERhooks.json:user_prompt_submit:0:0']\n" + trusted + "enabled = false", "is switched off"},
+		{"copilot", "hooks/sentinel.json", `"version": 1`, `"version": 1, "disableAllHooks": true`, "disableAllHooks"},
+		{"opencode", "plugins/sentinel.js", "if (reason) throw", "if (false) throw", "edited"},
 	} {
-		if err := h.Prove(context.Background(), []byte(strings.ReplaceAll(string(installed), edit[0], edit[1])), p); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+		h, err := Lookup(tt.host)
+		check(t, err)
+		p, folder := installed(t, h)
+		path, content := filepath.Join(folder, tt.file), strings.ReplaceAll(tt.new, "FOLDER", folder+string(filepath.Separator))
+		if before, _ := os.ReadFile(path); tt.old != "" {
+			content = strings.ReplaceAll(string(before), tt.old, tt.new)
+		}
+		check(t, os.WriteFile(path, []byte(content), 0o600))
+		if _, err := h.Prove(t.Context(), t.TempDir(), p); err == nil || !strings.Contains(err.Error(), tt.want) {
+			t.Errorf("%s: got %v, want %q", tt.host, err, tt.want)
 		}
 	}
-	chained := strings.ReplaceAll(string(installed), "hook claude", "hook claude; true")
-	if err := h.Prove(context.Background(), []byte(chained), p); !errors.Is(err, ErrNotInstalled) {
-		t.Errorf("a command that does more than run the hook: %v", err)
+}
+
+func TestAnothersPluginIsLeftAlone(t *testing.T) {
+	theirs := []byte("export const Mine = async () => ({})")
+	if _, err := opencodePlugin.install(opencode(), theirs, program); err == nil {
+		t.Error("it was overwritten")
+	}
+	if after, _ := opencodePlugin.uninstall(opencode(), theirs, program); !bytes.Equal(after, theirs) {
+		t.Error("it was removed")
 	}
 }
 
@@ -137,12 +182,12 @@ func FuzzInstall(f *testing.F) {
 	}
 	f.Add(`{"a":1,"hooks":{"PreToolUse":[{"hooks":[7,]},/*c*/],},}`)
 	f.Fuzz(func(t *testing.T, settings string) {
-		h := Hosts()[0]
-		installed, err := h.Install([]byte(settings), program)
+		h, list := claude(), hookList{}
+		installed, err := list.install(h, []byte(settings), program)
 		if err != nil {
 			return
 		}
-		undone, err := h.Uninstall(installed, program)
+		undone, err := list.uninstall(h, installed, program)
 		check(t, err)
 		if bytes.Contains(undone, []byte("my state")) && !strings.Contains(settings, "my state") {
 			t.Errorf("the hook is still in %s", undone)

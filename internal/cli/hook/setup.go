@@ -1,6 +1,6 @@
 package hook
 
-import "fmt"
+import "path"
 
 // A Setup is the text that a person copies to connect one application to Sentinel.
 type Setup struct {
@@ -20,29 +20,21 @@ type Setup struct {
 // Setups returns the set-up for each host, and for Claude Desktop.
 func Setups(p Program) []Setup {
 	server := object{"command": p.Path, "args": []string{"mcp"}}
-	toml := fmt.Sprintf("[mcp_servers.sentinel]\ncommand = %s\nargs = [\"mcp\"]\n", encode(p.Path, "", ""))
 	if p.Home != "" {
 		server["env"] = object{"SENTINEL_HOME": p.Home}
-		toml += fmt.Sprintf("env = { SENTINEL_HOME = %s }\n", encode(p.Home, "", ""))
 	}
-	mcp := string(encode(object{"mcpServers": object{"sentinel": server}}, "", "  ")) + "\n"
+	mcp := string(encodeIndented(object{"mcpServers": object{"sentinel": server}}, "", "  ")) + "\n"
 
 	var setups []Setup
 	for _, h := range Hosts() {
-		settings, _ := h.Install(nil, p) // empty settings are valid
+		file := h.userFiles[0]
+		hook, _ := file.format.install(h, nil, p) // empty settings are valid
 		s := Setup{
 			Name: h.Name, Title: h.Title, Install: "sentinel install " + h.Name, Advice: h.Advice,
-			HookFile: "~/" + h.settings.folder + "/" + h.settings.file, Hook: string(settings), MCP: mcp,
+			HookFile: path.Join("~", h.folder.parent, h.folder.name, file.path), Hook: string(hook), MCPFile: h.mcpFile, MCP: mcp,
 		}
-		switch h.Name {
-		case "claude":
-			s.MCPFile = ".mcp.json"
-		case "cursor":
-			s.MCPFile = "~/.cursor/mcp.json"
-		case "codex":
-			s.MCPFile, s.MCP = "~/.codex/config.toml", toml
-		default:
-			s.MCPFile = s.HookFile
+		if h.mcpEntry != nil {
+			s.MCP = h.mcpEntry(p)
 		}
 		setups = append(setups, s)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
+	"github.com/sentinel/sentinel/internal/cli/safejson"
 	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/store"
 )
@@ -50,7 +51,7 @@ func writeJSON(w http.ResponseWriter, status int, reply any) {
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // it fails only if the client has gone
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(reply) // likewise
+	_ = safejson.Encode(w, reply) // likewise
 }
 
 // A statusError is a request's own fault.

@@ -178,5 +178,5 @@ func TestPreflightAndSetup(t *testing.T) {
 	f := start(t)
 	f.do("GET /preflight", nil).want("sources.0.up", true, "sources.0.problems.#", 1)
 	f.review("touch notes.txt").want("verdict", "BLOCK", "decided_by_stage", "kill_switch")
-	f.do("GET /setup", nil).want("setups.#", 5, "setups.4.title", "Claude Desktop")
+	f.do("GET /setup", nil).want("setups.#", 7, "setups.6.title", "Claude Desktop")
 }

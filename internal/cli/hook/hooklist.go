@@ -2,23 +2,18 @@ package hook
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tailscale/hujson"
 )
 
-// A settingsLayout says where a host keeps its hooks, and how it spells them.
-type settingsLayout struct {
-	folder, file string
-	// folderEnv names a variable that replaces the user's folder, and homeEnv one that replaces the home above it.
-	folderEnv, homeEnv string
+// A hookList is a JSON file whose "hooks" list commands by event, perhaps among the user's other settings.
+type hookList struct {
 	// flat is set where an event lists its hooks directly, in a file with a version. Elsewhere they stand in groups.
 	flat         bool
 	milliseconds bool
@@ -26,22 +21,6 @@ type settingsLayout struct {
 	// These make the host deny a call when the hook can't start: a setting, or an exit code from the shell.
 	onFailure           string
 	failClosed, exitTwo bool
-}
-
-// SettingsFile returns the file that holds the host's hooks for a project, or for the user if project is empty.
-func (h *Host) SettingsFile(project string) (string, error) {
-	l := h.settings
-	if project != "" {
-		return filepath.Abs(filepath.Join(project, l.folder, l.file))
-	}
-	if folder := os.Getenv(l.folderEnv); folder != "" {
-		return filepath.Abs(filepath.Join(folder, l.file))
-	}
-	home, err := os.UserHomeDir()
-	if home = cmp.Or(os.Getenv(l.homeEnv), home); home == "" {
-		return "", err
-	}
-	return filepath.Abs(filepath.Join(home, l.folder, l.file))
 }
 
 type handler struct {
@@ -57,14 +36,13 @@ type group struct {
 	Hooks []handler `json:"hooks"`
 }
 
-// entry returns what Install adds to an event's list.
-func (h *Host) entry(p Program, e wiredEvent) any {
-	l := h.settings
+// entry returns what install adds to an event's list.
+func (l hookList) entry(h *Host, e hookEvent, p Program) any {
 	hook := handler{Command: p.command(h), Timeout: int64(hostTimeout.Seconds())}
 	if l.milliseconds {
 		hook.Timeout = hostTimeout.Milliseconds()
 	}
-	if e.kind == beforeTool || e.kind == beforeRead {
+	if e.kind.isBefore() {
 		hook.OnFailure, hook.FailClosed = l.onFailure, l.failClosed
 		if l.exitTwo && runtime.GOOS != "windows" {
 			hook.Command += orExitTwo
@@ -77,14 +55,13 @@ func (h *Host) entry(p Program, e wiredEvent) any {
 	return group{[]handler{hook}}
 }
 
-// Install returns settings with the hook on each of the host's events, in place of any that it
-// had. All else stays as it was written, comments and order included.
-func (h *Host) Install(settings []byte, p Program) ([]byte, error) {
+// install leaves all else as it was written, comments and order included.
+func (l hookList) install(h *Host, settings []byte, p Program) ([]byte, error) {
 	doc, err := parseDocument(settings)
 	if err != nil {
 		return nil, err
 	}
-	if h.settings.flat && member(doc.root, "version") == nil {
+	if l.flat && member(doc.root, "version") == nil {
 		doc.addMember(doc.root, 0, "version", 1)
 	}
 	hooks, ok := doc.ensure(doc.root, 0, "hooks", object{}).(*hujson.Object)
@@ -96,8 +73,8 @@ func (h *Host) Install(settings []byte, p Program) ([]byte, error) {
 		if !ok {
 			return nil, fmt.Errorf(`%q in "hooks" is not a list`, e.name)
 		}
-		entry := h.entry(p, e)
-		if len(h.wired(list, p)) == 1 && slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return sameJSON(v, entry) }) {
+		entry := l.entry(h, e, p)
+		if len(l.wired(h, e, list, p)) == 1 && slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return sameJSON(v, entry) }) {
 			continue
 		}
 		h.removeFrom(list, p)
@@ -106,8 +83,7 @@ func (h *Host) Install(settings []byte, p Program) ([]byte, error) {
 	return doc.bytes(), nil
 }
 
-// Uninstall returns settings without the hook, and nil if they held nothing else.
-func (h *Host) Uninstall(settings []byte, p Program) ([]byte, error) {
+func (l hookList) uninstall(h *Host, settings []byte, p Program) ([]byte, error) {
 	doc, err := parseDocument(settings)
 	if err != nil {
 		return nil, err
@@ -129,31 +105,57 @@ func (h *Host) Uninstall(settings []byte, p Program) ([]byte, error) {
 	removeMembers(doc.root, func(m hujson.ObjectMember) bool {
 		return m.Value.Value == hujson.ValueTrimmed(hooks) && len(hooks.Members) == 0 && blank(hooks.AfterExtra)
 	})
-	if rest := strings.Join(strings.Fields(doc.value.String()), ""); rest == "{}" || h.settings.flat && rest == `{"version":1}` {
+	if rest := strings.Join(strings.Fields(doc.value.String()), ""); rest == "{}" || l.flat && rest == `{"version":1}` {
 		return nil, nil
 	}
 	return doc.bytes(), nil
 }
 
-// A wiredHook is one of Sentinel's hooks as the settings hold it.
-type wiredHook struct {
-	words   []string
-	matcher string
-	timeout float64 // in the host's unit; 0 for its default
-	async   bool
+func (l hookList) find(h *Host, settings []byte, p Program) ([]wiredHook, error) {
+	doc, err := parseDocument(settings)
+	if err != nil {
+		return nil, err
+	}
+	var found []wiredHook
+	var missing []string
+	for _, e := range h.events {
+		var hooks []wiredHook
+		if list, ok := member(member(doc.root, "hooks"), e.name).(*hujson.Array); ok {
+			hooks = l.wired(h, e, list, p)
+		}
+		if len(hooks) == 0 {
+			missing = append(missing, e.name)
+		} else {
+			found = append(found, hooks[0])
+		}
+	}
+	switch len(missing) {
+	case 0:
+		return found, nil
+	case len(h.events):
+		return nil, ErrNotInstalled
+	}
+	return nil, fmt.Errorf("the hook is missing from %v", missing)
 }
 
 // wired returns Sentinel's hooks in an event's list.
-func (h *Host) wired(list *hujson.Array, p Program) (found []wiredHook) {
-	for _, element := range list.Elements {
+func (l hookList) wired(h *Host, e hookEvent, list *hujson.Array, p Program) (found []wiredHook) {
+	unit := time.Second
+	if l.milliseconds {
+		unit = time.Millisecond
+	}
+	for group, element := range list.Elements {
 		handlers := []hujson.Value{element}
 		if inner, ok := member(element.Value, "hooks").(*hujson.Array); ok {
 			handlers = inner.Elements
 		}
-		for _, hook := range handlers {
-			if words := p.words(h, literal(hook.Value, "command").String()); words != nil {
+		for index, hook := range handlers {
+			command := literal(hook.Value, "command").String()
+			if words := p.words(h, command); words != nil {
 				found = append(found, wiredHook{
-					words, literal(element.Value, "matcher").String(), literal(hook.Value, "timeout").Float(), literal(hook.Value, "async").Bool(),
+					event: e.name, group: group, index: index, name: cmp.Or(literal(hook.Value, "name").String(), command), words: words,
+					matcher: literal(element.Value, "matcher").String(), async: literal(hook.Value, "async").Bool(),
+					timeout: time.Duration(cmp.Or(literal(hook.Value, "timeoutSec").Float(), literal(hook.Value, "timeout").Float()) * float64(unit)),
 				})
 			}
 		}
@@ -179,17 +181,5 @@ func (h *Host) removeFrom(list *hujson.Array, p Program) (removed bool) {
 func sameJSON(v hujson.Value, want any) bool {
 	v = v.Clone()
 	v.Minimize()
-	return v.String() == string(encode(want, "", ""))
-}
-
-// encode is for this package's own values, which always encode.
-func encode(v any, prefix, indent string) []byte {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent(prefix, indent)
-	if err := encoder.Encode(v); err != nil {
-		panic(err)
-	}
-	return []byte(strings.TrimSuffix(b.String(), "\n"))
+	return v.String() == string(encode(want))
 }
