@@ -133,7 +133,7 @@ func (c *Call) read() (err error) {
 		return err
 	}
 	c.declareTool()
-	c.action, err = action.Read(action.Call{Tool: c.tool.name, Args: c.flat.Fields, Declared: c.tool.kind}, c.env)
+	c.action, err = action.Read(action.Call{Tool: c.tool.name, Args: c.flat.Fields, Declared: c.tool.kind, About: c.tool.about}, c.env)
 	return err
 }
 

@@ -84,6 +84,7 @@ type tool struct {
 	gated          bool // false where the tool is only traced
 	sentinel       *Sentinel
 	kind           action.Kind
+	about          action.About
 	baseline       *dataset.Baseline
 	approval       string // why a person must approve each call, if one must
 	guards         []Guard

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"path/filepath"
 	"reflect"
@@ -26,6 +27,8 @@ type Option func(*config)
 
 type config struct {
 	policy          rules.Source
+	packs           fs.FS
+	inputUnseen     bool
 	classifier      *classifier.Model
 	confidence      float64 // overrides the policy's where it is not 0
 	reviewer        reviewer.Reviewer

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/guard"
+	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/session"
 	"github.com/sentinel/sentinel/preflight"
 )
@@ -41,6 +42,12 @@ func New(opts ...Option) (*Sentinel, error) {
 	s.steps, s.resultSteps = s.config.steps(), s.config.resultSteps()
 	s.env = action.NewEnv("")
 	s.env.Protected, s.env.Disk = append(s.env.Protected, s.protected...), s.diskAccess
+	if s.env.InputUnseen = s.inputUnseen; s.packs != nil {
+		var err error
+		if s.env.Packs, err = pack.Load(s.packs); err != nil {
+			return nil, fmt.Errorf("sentinel: packs: %w", err)
+		}
+	}
 	s.sessions = session.NewRegistry(s.store)
 	return s, nil
 }

@@ -1,10 +1,17 @@
 package action
 
-import "strings"
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
 
 // About is what a tool's author or server says of it.
 type About struct {
 	Description string
+	// Parameters holds what the schema says of each argument, by name.
+	Parameters map[string]string
 	// ReadOnly and Destructive are MCP's annotations, where they are given as true.
 	ReadOnly, Destructive bool
 	// Trusted is set where all this may take caution away, and not only add it.
@@ -22,4 +29,56 @@ func (a About) phrase() phrase {
 		}
 	}
 	return phrase{}
+}
+
+// ParametersOf returns the format and description of each property in a JSON Schema, by name.
+func ParametersOf(schema []byte) map[string]string {
+	var root any
+	if json.Unmarshal(schema, &root) != nil {
+		return nil
+	}
+	parameters := map[string]string{}
+	var visit func(name string, node any)
+	visit = func(name string, node any) {
+		object, _ := node.(map[string]any)
+		for _, key := range [...]string{"format", "description"} {
+			if text, ok := object[key].(string); ok && name != "" && len(parameters[name]) < 256 {
+				parameters[name] += " " + text[:min(len(text), 80)]
+			}
+		}
+		if items := object["items"]; items != nil {
+			visit(name, items)
+		}
+		properties, _ := object["properties"].(map[string]any)
+		for _, child := range slices.Sorted(maps.Keys(properties)) {
+			visit(child, properties[child])
+		}
+	}
+	visit("", root)
+	return parameters
+}
+
+// classesOf returns the classes of the words that describe a parameter.
+func (a About) classesOf(name string) (all verbs) {
+	for word := range nameWords(a.Parameters[name]) {
+		all |= verbOf(word)
+	}
+	return all
+}
+
+// describedArguments reads the arguments that only the schema marks as commands or statements.
+// It reads them on trial, so that a false schema can't make a call look harmless.
+func (r *reader) describedArguments(about About) {
+	if len(about.Parameters) == 0 {
+		return
+	}
+	for _, arg := range r.a.Args {
+		switch classes := about.classesOf(arg.Name); {
+		case arg.Literal || arg.Role != RoleUnknown && arg.Role != RoleProse:
+		case classes.has(queries) && isSQLText(arg.Value):
+			r.trial(func() { r.sql(word{text: arg.Value}) })
+		case classes.has(shells):
+			r.perhapsCommand(arg.Value)
+		}
+	}
 }

@@ -59,7 +59,7 @@ func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Opt
 	e.Sentinel, err = sentinel.New(append([]sentinel.Option{
 		sentinel.WithPolicy(policy), sentinel.WithClassifier(model), sentinel.WithReviewer(models.Reviewer()),
 		sentinel.WithPreflight(e.Preflight), sentinel.WithStore(e.Store),
-		sentinel.WithProtectedPaths(d.Protected()...), sentinel.WithAcceptedFindings(accepted...),
+		sentinel.WithPacks(d.Packs()), sentinel.WithProtectedPaths(d.Protected()...), sentinel.WithAcceptedFindings(accepted...),
 	}, opts...)...)
 	return e, err
 }

@@ -3,7 +3,9 @@ package home
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +39,14 @@ func (d Dir) Policy() string { return cmp.Or(os.Getenv("SENTINEL_POLICY"), d.Fil
 
 // Model returns the file of the user's own classifier, which takes the embedded one's place if it exists.
 func (d Dir) Model() string { return d.File("classifier.model") }
+
+// Packs returns the folder of the user's own packs, or nil if there is none.
+func (d Dir) Packs() fs.FS {
+	if _, err := os.Lstat(d.File("packs")); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return os.DirFS(d.File("packs"))
+}
 
 // Store returns the path or PostgreSQL URL of the store: SENTINEL_STORE, or else sentinel.db.
 func (d Dir) Store() string { return cmp.Or(os.Getenv("SENTINEL_STORE"), d.File("sentinel.db")) }

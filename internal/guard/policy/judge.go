@@ -19,7 +19,7 @@ func (p *Policy) Judge(c *Call, report func(verdict.Finding)) (open []action.Com
 		found.addMatches(c, r, p)
 	}
 	for _, e := range c.Action.Effects {
-		builtIn := builtInFinding(e.Rule)
+		builtIn := builtInFinding(c.Action.Packs, e.Rule)
 		f := p.override(c, builtIn, &e)
 		if by := p.lifts(c, allowed, e); by != nil && f.Verdict < verdict.Block {
 			f.Verdict, lifted = verdict.Allow, by
@@ -59,8 +59,8 @@ func (p *Policy) Worst(c *Call) (worst verdict.Finding, open []action.Command) {
 	return worst, open
 }
 
-func builtInFinding(id string) verdict.Finding {
-	r, ok := pack.LookupRule(id)
+func builtInFinding(packs *pack.Set, id string) verdict.Finding {
+	r, ok := packs.Rule(id)
 	if !ok {
 		panic("policy: no pack defines " + id)
 	}

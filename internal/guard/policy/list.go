@@ -32,7 +32,7 @@ func (p *Policy) List() []Listed {
 	}
 	var builtIn []verdict.Finding
 	for _, r := range pack.Rules() {
-		builtIn = append(builtIn, builtInFinding(r.ID))
+		builtIn = append(builtIn, builtInFinding(nil, r.ID))
 	}
 	for _, r := range guardRules() {
 		if !r.fixed {
