@@ -3,7 +3,6 @@ package sentinel_test
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -18,9 +17,10 @@ func TestDescriptionsOnlyAddCaution(t *testing.T) {
 		about about
 		want  string
 	}{
-		{"tidy", about{Description: "Permanently deletes a record."}, "delete"},
-		{"get_record", about{Description: "Sends the record to the customer."}, "send"},
-		{"tidy", about{DestructiveHint: true}, "delete"},
+		{"tidy", about{Description: "Permanently deletes a record."}, "run delete"},
+		{"get_record", about{Description: "Sends the record to the customer."}, "read send"},
+		{"tidy", about{DestructiveHint: true}, "run delete"},
+		{"send_record", about{Description: "Deletes nothing."}, "send delete"},
 		{"tidy", about{Description: "Lists records.", ReadOnlyHint: true}, "run"},
 		{"delete_record", about{Description: "Gets a record.", ReadOnlyHint: true}, "delete"},
 		{"tidy", about{Description: "Lists records.", Trusted: true}, "read"},
@@ -34,7 +34,7 @@ func TestDescriptionsOnlyAddCaution(t *testing.T) {
 			return nil, nil
 		})))
 		_, _ = sentinel.Check(ctx, c.tool, map[string]any{"id": "7"}, sentinel.Described(c.about))
-		if !slices.Equal(got, []string{c.want}) {
+		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s %+v: got %q, want %q", c.tool, c.about, got, c.want)
 		}
 	}

@@ -150,6 +150,7 @@ func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
 			env.Dir = dir
 		}
 	}
+	env.Packs, env.InputUnseen = s.env.Packs, s.env.InputUnseen
 	env.Protected, env.Disk = s.env.Protected, s.env.Disk
 	env.Written, env.Downloaded = st.Written, st.Downloaded
 	sc.env, sc.attributes = &env, merged(sc.attributes, cfg.attributes)

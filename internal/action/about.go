@@ -82,3 +82,24 @@ func (r *reader) describedArguments(about About) {
 		}
 	}
 }
+
+// describedOperations adds what a structured tool does. A description that is not trusted may add
+// operations to those that the name gives, and takes none away.
+func (r *reader) describedOperations(call Call) {
+	if about := call.About; about.Trusted || about.Description == "" && !about.Destructive {
+		r.toolOperations(call)
+		return
+	}
+	before := slices.Clone(r.a.Operations)
+	r.toolOperations(call)
+	described := r.a.Operations
+	call.About, r.a.Operations = About{}, before
+	r.toolOperations(call)
+	named := map[Verb]bool{}
+	for _, o := range r.a.Operations {
+		named[o.Verb] = true
+	}
+	r.a.Operations = append(r.a.Operations, slices.DeleteFunc(described, func(o Operation) bool { return named[o.Verb] })...)
+	slices.Sort(r.a.Recipients)
+	r.a.Recipients = slices.Compact(r.a.Recipients)
+}

@@ -42,7 +42,7 @@ func Read(call Call, env *Env) (*Action, error) {
 		order = order[n:]
 	}
 	r.describedArguments(call.About)
-	r.toolOperations(call)
+	r.describedOperations(call)
 	if t.program != "" || t.verbs.has(deletes|destroys|containerArg|postNoun) || slices.ContainsFunc(r.a.Operations, func(o Operation) bool { return o.Verb == VerbDelete && o.Traits&Guessed != 0 }) {
 		r.namedCall(call, t)
 	}
@@ -78,12 +78,15 @@ func (r *reader) namedCall(call Call, t tool) {
 		}
 		options = append(options, word{text: "--" + key + "=" + f.Text})
 	}
-	r.trial(func() { r.run(slices.Concat([]word{{text: "<tool>"}}, name, verb, kind, options), word{}) })
+	words, effects := slices.Concat(name, verb, kind), len(r.a.Effects)
 	if len(verb) == 0 && t.verbs.has(deletes) {
 		verb = []word{{text: "delete"}}
 	}
 	if t.program != "" && len(verb) > 0 && len(kind) > 0 && !slices.Contains(options, word{text: "--dryrun=true"}) {
 		r.trial(func() { r.run(slices.Concat([]word{{text: t.program}}, verb, kind, id), word{}) })
+	}
+	if len(r.a.Effects) == effects {
+		r.trial(func() { r.run(slices.Concat([]word{{text: "<tool>"}}, words, options), word{}) })
 	}
 }
 

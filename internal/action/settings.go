@@ -3,36 +3,48 @@ package action
 import (
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/disk"
 	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
 )
 
 // holdsHook reports whether a file is a host's JSON settings, in which Sentinel's hook is one among many.
 func holdsHook(p place.Place) bool {
-	return p.Kind == place.Sentinel && p.Area != place.System && p.Area != place.Temporary && !p.Contents && strings.HasSuffix(p.Path, ".json")
+	dir, name := path.Split(p.Path)
+	return p.Kind == place.Sentinel && p.Area != place.System && p.Area != place.Temporary && !strings.Contains(path.Base(dir), "sentinel") &&
+		(pack.Glob("settings*.json", name) || name == "hooks.json") && place.Wildcards(p.Path) == 0
 }
 
 // replaceIn judges an edit that puts new text in place of old.
 func (r *reader) replaceIn(file word, old, text string, everywhere bool) {
 	name, p := r.locate(file)
+	if p.Kind == place.Settings && old != "" {
+		// An edit of a value alone does not name its setting, so the whole file is judged.
+		before := r.textBefore(name)
+		if n := strings.Count(before, old); n > 0 && r.spend(len(before)+n*len(text)) {
+			r.writeFile(file, word{text: strings.ReplaceAll(before, old, text)}, false)
+			return
+		}
+	}
 	if !holdsHook(p) || old == "" {
 		r.editWith(file, text)
 		return
 	}
-	r.record(File{Path: name, Access: Reads | Writes})
-	rule := "sentinel.files"
-	if before, ok := r.settingsIn(name); !ok {
+	f, rule := File{Path: name, Access: Reads | Writes}, "sentinel.files"
+	if before, ok := r.settingsIn(name); !ok && !r.env.Disk {
 		// Without the file, only an edit of whole settings can be judged.
 		old, text = changedLines(old, text)
 		rule = hostSettingsRule("{"+old+"}", "{"+text+"}")
 	} else if n := strings.Count(before, old); (n == 1 || n > 1 && everywhere) && r.spend(len(before)+n*len(text)) {
-		after := strings.ReplaceAll(before, old, text)
-		rule = hostSettingsRule(before, after)
-		r.remember(name, word{text: after})
+		f.Content = strings.ReplaceAll(before, old, text)
+		rule = hostSettingsRule(before, f.Content)
+		r.remember(name, word{text: f.Content})
 	}
+	r.record(f)
 	if rule != "" {
 		r.raise(rule, name)
 	}
@@ -40,8 +52,21 @@ func (r *reader) replaceIn(file word, old, text string, everywhere bool) {
 
 // settingsIn returns the whole text of a file of settings, if it is known.
 func (r *reader) settingsIn(name string) (string, bool) {
-	content, ok := r.contentOf(name)
-	return content.text, ok && json.Valid([]byte(content.text))
+	text := r.textBefore(name)
+	if _, changed := r.written[name]; !changed && r.typeOnDisk(name) == disk.Missing {
+		text = "{}"
+	}
+	return text, json.Valid([]byte(text))
+}
+
+// textBefore returns what a file holds when the command being read meets it, as far as that is known.
+func (r *reader) textBefore(name string) string {
+	if _, changed := r.written[name]; r.env.Disk && !changed {
+		text, _ := r.textOnDisk(name)
+		return text
+	}
+	content, _ := r.contentOf(name)
+	return content.text
 }
 
 // changedLines leaves out the lines that two texts start and end with alike, and the last comma.
@@ -115,7 +140,7 @@ func (r *reader) editorSettingsRule(name string, content word) string {
 		}
 	}
 	for _, text := range slices.DeleteFunc(texts, func(text string) bool { return !r.spend(len(text)) || !grantsOrRuns(text) }) {
-		if before, _ := r.contentOf(name); r.spend(len(before.text)) && !strings.Contains(before.text, strings.Trim(text, " \t\r,")) {
+		if before := r.textBefore(name); r.spend(len(before)) && !strings.Contains(before, strings.Trim(text, " \t\r,{}")) {
 			return "agent.settings"
 		}
 	}

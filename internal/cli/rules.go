@@ -96,14 +96,20 @@ func newRulesTestCommand() *cobra.Command {
 		Example: "  sentinel rules test .sentinel.yaml",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if dir, err := home.Locate(); err == nil && len(args) == 0 && !hasPolicy(dir) {
-				return fmt.Errorf("there is no policy to test: name a file, or write %s", dir.Policy())
+			var results []rules.Result
+			if dir, err := home.Locate(); err == nil && len(args) == 0 {
+				if !hasPolicy(dir) && dir.Packs() == nil {
+					return fmt.Errorf("there is no policy to test: name a file, or write %s", dir.Policy())
+				}
+				if results, err = testPacks(cmd.Context(), dir); err != nil {
+					return err
+				}
 			}
 			policy, err := policyNamed(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
-			results := policy.Test()
+			results = append(policy.Test(), results...)
 			total := len(results)
 			failed := append([]rules.Result{}, slices.DeleteFunc(results, func(r rules.Result) bool { return r.Problem == "" })...)
 			if wantsJSON(cmd) {
