@@ -55,7 +55,7 @@ func FromHandoff(h Handoff) SessionOption { return func(c *sessionConfig) { c.ha
 // Absorb takes in the hand-off that came with a reply: if the peer was compromised, so is s.
 func (s *Session) Absorb(ctx context.Context, reply Handoff) {
 	if reply.Compromised != "" {
-		s.Compromise(ctx, reply.Compromised)
+		_ = s.Compromise(ctx, reply.Compromised) // it holds here, and the next call answers for the store
 	}
 }
 

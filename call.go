@@ -28,6 +28,7 @@ type Call struct {
 	// What one built-in guard leaves for a later one.
 	open     []action.Command // those that no rule knows
 	datasets []string         // checksums
+	counted  *session.Counts  // as a guard saw them, if one asked
 
 	underPolicy
 	progress

@@ -43,7 +43,7 @@ func (c *Call) checkDataset(path string) []Finding {
 	}
 	f.Verdict, f.Rule, f.Reason = Halt, "dataset.poisoned", "the dataset looks poisoned (AML.T0020): "+report.Summary()
 	f.Hint = "It is in quarantine. Use a clean copy, or have a person release " + report.Checksum + "."
-	if c.s.quarantine.Released(report.Checksum) {
+	if c.s.released(report.Checksum) {
 		f.Verdict, f.Hint = Warn, "A person has released it."
 		return []Finding{f}
 	}
@@ -57,9 +57,5 @@ func (c *Call) checkDataset(path string) []Finding {
 		Checksum: report.Checksum, Size: report.Size, Path: f.Evidence,
 		Reason: f.Reason, Session: c.sessionID(), Time: time.Now(),
 	}
-	c.s.quarantine.Add(item)
-	if c.s.store != nil {
-		return []Finding{f, c.storeFailure(c.s.store.Quarantine(context.WithoutCancel(c.ctx), item))}
-	}
-	return []Finding{f}
+	return []Finding{f, c.storeFailure(c.s.quarantine(c.ctx, item))}
 }

@@ -20,7 +20,7 @@ type step struct {
 func (c *config) steps() []step {
 	return []step{
 		{"guards", []Guard{
-			GuardFunc(checkApprovalNeeded), GuardFunc(checkFlag), GuardFunc(checkProvenance), GuardFunc(checkSecrets),
+			GuardFunc(checkApprovalNeeded), GuardFunc(checkFlag), GuardFunc(checkMemory), GuardFunc(checkProvenance), GuardFunc(checkSecrets),
 			GuardFunc(checkRunaway), GuardFunc(checkSupplyChain), GuardFunc(checkQuarantine), GuardFunc(checkDatasets),
 		}, nil},
 		{"rules", []Guard{GuardFunc(checkRules)}, nil},
@@ -88,16 +88,22 @@ func (c *Call) run(s step) {
 
 // lookAgain repeats the checks whose answers may have changed while the call waited.
 func (c *Call) lookAgain(consulted bool) {
+	c.addNew(func() {
+		paused, err := c.catchUp()
+		c.add(c.storeFailure(err))
+		c.add(paused)
+		c.add(c.haltedByFlag())
+		c.run(step{span: "guards", guards: []Guard{GuardFunc(checkFlag), GuardFunc(checkQuarantine)}})
+		if consulted && c.s.preflight != nil {
+			c.run(step{span: "preflight", guards: []Guard{GuardFunc(checkPreflight)}})
+		}
+	})
+}
+
+// addNew runs checks again, and keeps only the new findings. What was found before has had its answer.
+func (c *Call) addNew(check func()) {
 	before := len(c.findings)
-	paused, err := c.catchUp()
-	c.add(c.storeFailure(err))
-	c.add(paused)
-	c.add(c.haltedByFlag())
-	c.run(step{span: "guards", guards: []Guard{GuardFunc(checkFlag), GuardFunc(checkQuarantine)}})
-	if consulted && c.s.preflight != nil {
-		c.run(step{span: "preflight", guards: []Guard{GuardFunc(checkPreflight)}})
-	}
-	// What was found before has had its answer.
+	check()
 	news := slices.DeleteFunc(c.findings[before:], func(f Finding) bool {
 		return slices.ContainsFunc(c.findings[:before], func(g Finding) bool { return g.Rule == f.Rule && g.Verdict == f.Verdict })
 	})

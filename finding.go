@@ -41,6 +41,7 @@ const (
 	StageApprover    = verdict.StageApprover    // a person's answer
 	StageStore       = verdict.StageStore       // the store or a recorder failed
 	StageScanner     = verdict.StageScanner     // a result holds an injection
+	StageEvent       = verdict.StageEvent       // no call, and no verdict: a person reset, paused, released or erased something
 )
 
 // A Finding is one guard's opinion of a call or a result. The zero Finding is no opinion.

@@ -7,18 +7,19 @@ import (
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/guard"
+	"github.com/sentinel/sentinel/internal/session"
 )
 
 // catchUp learns what other processes have done, and returns the finding of a pause.
 func (c *Call) catchUp() (paused Finding, err error) {
-	shared, err := c.s.loadShared(c.ctx, c.state())
-	if shared.Paused {
-		paused = Finding{
-			Verdict: Review, Stage: StagePause, Rule: "paused",
-			Reason: "Sentinel is paused", Hint: "Wait until a person resumes it.",
-		}
+	st := c.state()
+	if err = c.s.loadShared(c.ctx, st); err == nil {
+		err = c.s.storeQuarantine(c.ctx)
 	}
-	return paused, err
+	if st.Stored() {
+		c.attributes = session.Merged(st.Settings().Attributes, c.attributes)
+	}
+	return c.pauseFinding(), err
 }
 
 // storeFailure refuses a call that the store can't know about, unless it is read-only. err may be nil.
@@ -91,17 +92,54 @@ func checkSupplyChain(_ context.Context, c *Call) ([]Finding, error) {
 	return listed(guard.SupplyChain(c.action, c.state().Downloaded, c.s.pinned)), nil
 }
 
-func checkQuarantine(_ context.Context, c *Call) ([]Finding, error) {
-	return listed(c.s.quarantine.Check(c.action, c.env.Dir)), nil
+// checkMemory doubts what a session does once it has lost something that could have stopped it.
+func checkMemory(_ context.Context, c *Call) ([]Finding, error) {
+	if c.readOnly() || !c.state().Forgot() {
+		return nil, nil
+	}
+	return []Finding{{
+		Verdict: Review, Stage: StageSession, Rule: "memory.lost", Doubt: true,
+		Reason: "the session outgrew what Sentinel can remember, so who asked for this call is not known",
+		Hint:   "Start a new session, or have a person reset this one.",
+	}}, nil
 }
 
-// spend takes the call out of the budget. Parallel calls may all have found room for one more.
+// counts returns how many calls the session has let through. A call whose guards ask is judged
+// again if another gets through first.
+func (c *Call) counts() session.Counts {
+	if c.counted == nil {
+		c.counted = new(c.state().Counts())
+	}
+	return *c.counted
+}
+
+// spend counts a call that may run. Parallel calls may all have found room for one more.
 func (c *Call) spend() Finding {
 	st, limit := c.state(), c.s.budget.Calls
-	if st != nil && c.tool.gated && c.mayRun() && !st.Spend(limit) {
-		return Finding(c.s.budget.Check(guard.Usage{Calls: limit}))
+	if st == nil || !c.tool.gated || !c.mayRun() {
+		return Finding{}
 	}
-	return Finding{}
+	rulesCount := c.counted != nil
+	if !rulesCount && limit == 0 {
+		st.Count(c.action)
+		return Finding{}
+	}
+	judged := c.counts()
+	passes := func(now session.Counts) bool {
+		c.counted = &now
+		c.addNew(func() {
+			c.add(Finding(c.s.budget.Check(guard.Usage{Calls: int64(now.Calls)})))
+			if rulesCount {
+				c.run(step{span: "rules", guards: []Guard{GuardFunc(checkRules)}})
+			}
+		})
+		return c.mayRun()
+	}
+	if !rulesCount && !passes(judged) { // they may have risen since the budget was checked
+		return Finding{}
+	}
+	_, err := st.CountIf(context.WithoutCancel(c.ctx), c.action, judged, passes)
+	return c.storeFailure(err)
 }
 
 // admit remembers what later calls must know of one that is about to run, or objects after all.
@@ -119,18 +157,27 @@ func (c *Call) admit() ([]Finding, error) {
 	if approved {
 		st.AddApproval(c.action)
 	}
-	if st.AddFiles(c.action) || approved {
-		c.session.save(c.ctx)
+	st.AddFiles(c.action)
+	st.AddMade(c.action)
+	if c.tool == &reviewOnly && !st.Resumable.Load() {
+		return nil, nil // a one-off review leaves no session in the store
 	}
-	return nil, nil
+	return []Finding{c.storeFailure(c.session.save(c.ctx))}, nil
 }
 
-// remember notes a finished call and its result in the session.
+// remember notes a finished call and its result in the session. A result is withheld if the
+// next call, in any process, could not be judged by it.
 func remember(_ context.Context, c *Call, r *Result) ([]Finding, error) {
-	if st := c.state(); st != nil {
-		step := guard.Step{Call: c.fingerprint(), Result: value.Fingerprint("", r.original), Waits: guard.Waits(c.action)}
-		st.AddResult(step, c.provenanceOf(r))
-		c.session.save(c.ctx)
+	st := c.state()
+	if st == nil {
+		return nil, nil
+	}
+	step := guard.Step{Call: c.fingerprint(), Result: value.Fingerprint("", r.original), Waits: guard.Waits(c.action)}
+	st.AddResult(step, c.provenanceOf(r))
+	if err := c.session.save(c.ctx); err != nil && st.Unbound() {
+		f := c.storeFailure(err)
+		f.Verdict = Block
+		return []Finding{f}, nil
 	}
 	return nil, nil
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/state"
+	"github.com/sentinel/sentinel/internal/session"
 )
 
 // resultSteps returns the guards of a result, in their order. Credentials come first, so that
@@ -64,7 +64,7 @@ func (c *Call) examine(r *Result) {
 // recall reads a call that was judged elsewhere, perhaps by another process.
 func (c *Call) recall(toolErr error) {
 	if _, err := c.catchUp(); err != nil && c.session != nil {
-		c.session.logUnsaved(c.ctx, err)
+		_ = c.session.logUnsaved(c.ctx, err) // the result is withheld if it can't be saved
 	}
 	if err := c.read(); err != nil {
 		c.action = &action.Action{Tool: c.tool.name, Kind: c.tool.kind}
@@ -76,6 +76,6 @@ func (c *Call) recall(toolErr error) {
 
 func (c *Call) compromise(cause Finding) {
 	if c.session != nil {
-		c.session.raise(c.ctx, state.Flag{Reason: cause.Reason, Tool: c.tool.name, Evidence: cause.Evidence})
+		_ = c.session.raise(c.ctx, session.Flag{Reason: cause.Reason, Tool: c.tool.name, Evidence: cause.Evidence}) // it is refused either way
 	}
 }

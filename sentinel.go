@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/guard"
 	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/session"
 	"github.com/sentinel/sentinel/preflight"
@@ -22,8 +21,8 @@ type Sentinel struct {
 	resultSteps []ResultGuard
 	env         action.Env // for calls with no session
 	sessions    *session.Registry
-	quarantine  guard.Quarantine
-	paused      atomic.Bool
+	entries     entries
+	unstored    sync.Map // by checksum, the Quarantined that the store has missed
 	noSession   sync.Once
 
 	recent   [recentSize]atomic.Pointer[Decision]
@@ -48,7 +47,7 @@ func New(opts ...Option) (*Sentinel, error) {
 			return nil, fmt.Errorf("sentinel: packs: %w", err)
 		}
 	}
-	s.sessions = session.NewRegistry(s.store)
+	s.connectStore()
 	return s, nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -16,7 +15,6 @@ import (
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/adk"
 	"github.com/sentinel/sentinel/internal/session"
-	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/preflight"
 )
 
@@ -59,6 +57,7 @@ type sessionConfig struct {
 	id, agent, workspace, dir string
 	attributes                map[string]string
 	handoff                   *Handoff
+	load                      bool // catch up with the store first
 }
 
 // SessionID gives a session the caller's id in place of a new UUID. An id that is known
@@ -71,17 +70,7 @@ func AgentName(name string) SessionOption { return func(c *sessionConfig) { c.ag
 // Attribute says whom a session serves, such as its "tenant", "user" or "role". Conditions
 // and guards can test it, and decisions carry it. A session made inside another inherits them.
 func Attribute(name, value string) SessionOption {
-	return func(c *sessionConfig) { c.attributes = merged(c.attributes, map[string]string{name: value}) }
-}
-
-func merged(base, over map[string]string) map[string]string {
-	if len(over) == 0 {
-		return base
-	}
-	both := make(map[string]string, len(base)+len(over))
-	maps.Copy(both, base)
-	maps.Copy(both, over)
-	return both
+	return func(c *sessionConfig) { c.attributes = session.Merged(c.attributes, map[string]string{name: value}) }
 }
 
 // Workspace sets the folder in which changing and deleting files is ordinary work. The
@@ -105,20 +94,21 @@ func (s *Sentinel) NewSession(ctx context.Context, task string, opts ...SessionO
 		opt(&cfg)
 	}
 	outer, _ := resolve(ctx, s)
-	sc := s.open(outer, cfg)
+	cfg.load = cfg.id != ""
+	sc := s.open(ctx, outer, cfg)
 	if cfg.handoff != nil {
 		ctx, task = cfg.handoff.arrive(ctx, sc), cmp.Or(task, cfg.handoff.Task)
 	}
 	sc.session.opened.Store(sc)
 	sc.session.state.AddMessage(task)
 	if cfg.id != "" {
-		sc.session.save(ctx) // another process may be the next to use this id
+		_ = sc.session.save(ctx) // another process may be the next to use this id; a call here answers for an error
 	}
 	return context.WithValue(ctx, scopeKey{}, sc), sc.session
 }
 
 // open finds or makes a session inside outer, and returns the scope of its calls.
-func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
+func (s *Sentinel) open(ctx context.Context, outer scope, cfg sessionConfig) *scope {
 	resumable := cfg.id != ""
 	if !resumable {
 		cfg.id = uuid.NewString()
@@ -127,7 +117,7 @@ func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
 	if outer.session != nil {
 		parent = outer.session.state
 	}
-	st := s.sessions.Open(cfg.id, cfg.agent, parent)
+	st := s.sessions.Open(cfg.id, parent)
 	if st.Handle.Load() == nil {
 		st.Resumable.Store(resumable)
 		st.Handle.CompareAndSwap(nil, &Session{sentinel: s, state: st})
@@ -137,13 +127,19 @@ func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
 	if parent != nil && parent != st {
 		sc.depth++
 	}
+	if cfg.load {
+		_ = sc.session.logUnsaved(ctx, st.Load(ctx)) // the first call loads again, and answers for an error
+	}
+	settings := st.Settings()
 	env := *cmp.Or(outer.env, &s.env)
 	if before := sc.session.opened.Load(); before != nil {
-		env, sc.attributes = *before.env, merged(sc.attributes, before.attributes)
-		cfg.agent = cmp.Or(cfg.agent, before.agent)
+		env = *before.env
+	} else {
+		cfg.workspace = cmp.Or(cfg.workspace, settings.Workspace)
 	}
 	if cfg.workspace != "" {
 		env = action.NewEnv(cfg.workspace)
+		settings.Workspace = env.Dir
 	}
 	if cfg.dir != "" {
 		if dir, err := filepath.Abs(cfg.dir); err == nil {
@@ -152,9 +148,13 @@ func (s *Sentinel) open(outer scope, cfg sessionConfig) *scope {
 	}
 	env.Packs, env.InputUnseen = s.env.Packs, s.env.InputUnseen
 	env.Protected, env.Disk = s.env.Protected, s.env.Disk
-	env.Written, env.Downloaded = st.Written, st.Downloaded
-	sc.env, sc.attributes = &env, merged(sc.attributes, cfg.attributes)
-	sc.enter(cmp.Or(cfg.agent, sc.agent))
+	env.Written, env.Downloaded, env.Made = st.Written, st.Downloaded, st.Made
+	sc.env, sc.attributes = &env, session.Merged(session.Merged(sc.attributes, settings.Attributes), cfg.attributes)
+	sc.enter(cmp.Or(cfg.agent, settings.Agent, sc.agent))
+	if settings.Attributes = sc.attributes; cfg.load || settings.Agent == "" {
+		settings.Agent = sc.agent
+	}
+	st.Configure(settings)
 	return &sc
 }
 
@@ -179,8 +179,8 @@ func resolve(ctx context.Context, bound *Sentinel) (scope, *Sentinel) {
 		bound = sc.sentinel()
 	}
 	if conversation, ok := ctx.(adk.Context); ok && conversation.SessionID() != "" {
-		sc = *bound.open(sc, sessionConfig{id: adk.SessionID(conversation), agent: conversation.AgentName()})
-		sc.session.state.AddMessage(adk.UserText(conversation))
+		sc = *bound.open(ctx, sc, sessionConfig{id: adk.SessionID(conversation), agent: conversation.AgentName()})
+		sc.session.state.AddLatestMessage(ctx, adk.UserText(conversation))
 	}
 	if sc.env == nil {
 		sc.env = &bound.env
@@ -200,7 +200,7 @@ func (s *Sentinel) Session(id string) (*Session, bool) {
 	if !s.sessions.Has(id) {
 		return nil, false
 	}
-	return s.open(scope{}, sessionConfig{id: id}).session, true
+	return s.open(context.Background(), scope{}, sessionConfig{id: id}).session, true
 }
 
 // ID returns the session's id.
@@ -210,21 +210,26 @@ func (s *Session) ID() string { return s.state.ID }
 func (s *Session) Task() string { return s.state.Task() }
 
 // Agent returns the agent's name.
-func (s *Session) Agent() string {
-	if sc := s.opened.Load(); sc != nil {
-		return sc.agent
-	}
-	return ""
-}
+func (s *Session) Agent() string { return s.state.Settings().Agent }
 
-// AddMessage extends the task with the user's next message. Never give it text from a model or a tool.
-func (s *Session) AddMessage(ctx context.Context, text string) {
+// AddMessage extends the task with the user's next message. Never give it text from a model or
+// a tool. An error says that the store has missed it: this process's next call tries again.
+func (s *Session) AddMessage(ctx context.Context, text string) error {
+	err := s.state.Load(ctx)
 	s.state.AddMessage(text)
-	s.save(ctx)
+	if err != nil {
+		return s.logUnsaved(ctx, err)
+	}
+	return s.save(ctx)
 }
 
 // AddTokens counts a model's tokens against the [Budget].
-func (s *Session) AddTokens(n int) { s.state.AddTokens(int64(max(n, 0))) }
+func (s *Session) AddTokens(n int) {
+	if n > 0 {
+		s.state.AddTokens(int64(n))
+		_ = s.save(context.Background()) // the next call answers for an error
+	}
+}
 
 // Compromised reports whether the session is halted. A flag that another process raised
 // shows here after the session's next call.
@@ -239,18 +244,20 @@ func (s *Session) Reason() string {
 }
 
 // Compromise halts the session until a person resets it. A tool that has seen an attack calls it.
-func (s *Session) Compromise(ctx context.Context, reason string) {
-	s.raise(ctx, state.Flag{Reason: cmp.Or(reason, "no reason was given")})
+// An error says that the store has missed it: the flag holds in this process, whose next call tries again.
+func (s *Session) Compromise(ctx context.Context, reason string) error {
+	_ = s.state.Load(ctx) // only to mask the reason
+	return s.raise(ctx, session.Flag{Reason: cmp.Or(reason, "no reason was given")})
 }
 
-func (s *Session) raise(ctx context.Context, flag state.Flag) {
+func (s *Session) raise(ctx context.Context, flag session.Flag) error {
 	flag.Reason, _ = value.Show(flag.Reason, maxQuote, s.state.Mask)
 	flag.Time = time.Now()
 	first, err := s.state.Raise(context.WithoutCancel(ctx), flag)
 	if first {
 		s.sentinel.log().WarnContext(ctx, "sentinel: session compromised", "session", s.ID(), "reason", flag.Reason)
 	}
-	s.logUnsaved(ctx, err)
+	return s.logUnsaved(ctx, err)
 }
 
 // Reset clears the flag. It is for a person to call, never a tool. What results asked for
@@ -259,22 +266,28 @@ func (s *Session) Reset(ctx context.Context) error {
 	if err := s.state.Reset(ctx); err != nil {
 		return fmt.Errorf("sentinel: reset session %s: %w", s.ID(), err)
 	}
+	s.sentinel.logEvent(ctx, "session.reset", "the session was reset", s.ID())
 	s.sentinel.report(preflight.Event{Kind: preflight.EventCleared, Session: s.ID()})
 	return nil
 }
 
-// Close frees the session's memory once no context holds it. A raised flag stays.
-func (s *Session) Close() { s.sentinel.sessions.Close(s.state) }
-
-func (s *Session) save(ctx context.Context) {
-	if s.state.Stored() {
-		s.logUnsaved(ctx, s.state.Save(context.WithoutCancel(ctx)))
+// Close says that this process is done with the session for now, and never makes it forget.
+// With a store its memory is freed. With none it is kept for the next turn, while there is room.
+func (s *Session) Close() {
+	if s.state.Resumable.Load() || s.state.Unbound() {
+		_ = s.save(context.Background()) // what is not saved stays here
 	}
+	s.sentinel.sessions.Close(s.state)
 }
 
-func (s *Session) logUnsaved(ctx context.Context, err error) {
-	if err != nil {
-		s.sentinel.log().ErrorContext(ctx, "sentinel: the store missed a change to a session; its next call tries again",
-			"session", s.ID(), "error", s.state.Mask(err.Error()))
+func (s *Session) save(ctx context.Context) error { return s.logUnsaved(ctx, s.state.Save(ctx)) }
+
+// logUnsaved returns err, for a caller of the library.
+func (s *Session) logUnsaved(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
 	}
+	s.sentinel.log().ErrorContext(ctx, "sentinel: the store missed a change to a session; its next call tries again",
+		"session", s.ID(), "error", s.state.Mask(err.Error()))
+	return fmt.Errorf("sentinel: store session %s: %w", s.ID(), err)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -24,6 +25,20 @@ func openStore(t testing.TB, dir string) *store.Store {
 	must(t, err)
 	t.Cleanup(func() { st.Close() })
 	return st
+}
+
+// storedBytes returns the content of every file in a folder.
+func storedBytes(t testing.TB, dir string) (all []byte) {
+	t.Helper()
+	must(t, filepath.WalkDir(dir, func(path string, file fs.DirEntry, err error) error {
+		if err != nil || file.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
+		all = append(all, content...)
+		return err
+	}))
+	return all
 }
 
 func TestReplicasShareASession(t *testing.T) {
@@ -59,9 +74,12 @@ func TestBrokenStoreRefusesAllButReads(t *testing.T) {
 	must(t, st.Close())
 	p := newProbe("")
 	wantRefusal(t, p.run(ctx, "touch a"), sentinel.Block, "store")
-	must(t, p.run(ctx, harmless))
+	_, err := sentinel.Check(ctx, "run_shell", shellArgs{harmless})
+	must(t, err)
 
-	session.Compromise(ctx, "a poisoned page")
+	if session.Compromise(ctx, "a poisoned page") == nil {
+		t.Error("a flag that was not stored gave no error")
+	}
 	if session.Reset(ctx) == nil {
 		t.Error("a reset that was not stored succeeded")
 	}
@@ -98,13 +116,7 @@ func TestNoPlantedSecretShowsAnywhere(t *testing.T) {
 			fmt.Fprintln(&seen, kv.Key, kv.Value.String())
 		}
 	}
-	files, err := filepath.Glob(filepath.Join(dir, "*"))
-	must(t, err)
-	for _, file := range files {
-		content, err := os.ReadFile(file)
-		must(t, err)
-		seen.Write(content)
-	}
+	seen.Write(storedBytes(t, dir))
 	for _, secret := range []string{token, held} {
 		if i := bytes.Index(seen.Bytes(), []byte(secret[4:12])); i >= 0 {
 			t.Errorf("a secret shows in %q", seen.Bytes()[max(0, i-200):i+20])

@@ -71,8 +71,8 @@ func (s *Store) ask(d Decision, expires time.Time) (id string, err error) {
 		if err != nil || waiting[0] >= maxWaiting {
 			return err
 		}
-		added, err = t.count("INSERT INTO sentinel_approvals VALUES (?, ?, ?, ?, NULL, ?)",
-			id, nanos(now), nanos(expires), key(d.ArgsHash), string(text))
+		added, err = t.count("INSERT INTO sentinel_approvals VALUES (?, ?, ?, ?, NULL, ?, ?, '')",
+			id, nanos(now), nanos(expires), key(d.ArgsHash), string(text), key(d.Session))
 		return err
 	})
 	if err == nil && added == 0 {

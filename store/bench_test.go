@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/state"
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
@@ -32,10 +32,10 @@ func BenchmarkRecord(b *testing.B) {
 }
 
 func BenchmarkLoad(b *testing.B) {
-	s, notes := open(b, newFile(b)), []state.Note{{Data: []byte("task")}}
-	check(b, s.Append(ctx, session("s"), notes))
+	s := open(b, newFile(b))
+	known := sentinel.Position{Seq: note(b, s, "s", "task")}
 	from64(b, func(int) error {
-		_, err := s.Load(ctx, "s", notes[0].Seq)
+		_, err := s.Load(ctx, "s", known)
 		return err
 	})
 }
@@ -44,7 +44,7 @@ func BenchmarkLoadAndRecord(b *testing.B) {
 	s := open(b, newFile(b))
 	from64(b, func(i int) error {
 		d := numbered(i)
-		if _, err := s.Load(ctx, d.Session, 0); err != nil {
+		if _, err := s.Load(ctx, d.Session, sentinel.Position{}); err != nil {
 			return err
 		}
 		return s.Record(ctx, d)
@@ -55,7 +55,7 @@ func BenchmarkOpenRecordClose(b *testing.B) {
 	at := newFile(b)
 	for b.Loop() {
 		s := must(Open(ctx, at))(b)
-		must(s.Load(ctx, "s0", 0))(b)
+		load(b, s, "s0")
 		check(b, s.Record(ctx, numbered(1)))
 		check(b, s.Close())
 	}

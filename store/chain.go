@@ -3,10 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"time"
+	"strings"
 )
 
 // A Link names one row of the log. Its hash vouches for that row and all before it.
@@ -18,7 +18,7 @@ type Link struct {
 // ends holds the last row that was pruned, and the last that was written.
 type ends struct{ base, head Link }
 
-const selectEnds = "SELECT base_id, base_hash, head_id, head_hash FROM sentinel_state"
+const endsColumns = "base_id, base_hash, head_id, head_hash"
 
 func (e *ends) fields() []any { return []any{&e.base.ID, &e.base.Hash, &e.head.ID, &e.head.Hash} }
 
@@ -37,7 +37,7 @@ func (l *Link) follow(r *row) error {
 		return &ChainError{l.ID + 1, "is missing"}
 	case r.id <= l.ID:
 		return &ChainError{r.id, "was added"}
-	case r.hash != r.digest(l.Hash):
+	case !r.follows(l.Hash):
 		return &ChainError{r.id, "was changed"}
 	}
 	*l = Link{r.id, r.hash}
@@ -49,6 +49,8 @@ type Verification struct {
 	// Decisions is how many rows were checked, and Pruned how many came before them.
 	Decisions int64 `json:"decisions"`
 	Pruned    int64 `json:"pruned"`
+	// Erased is how many of those checked have had their text erased.
+	Erased int64 `json:"erased"`
 	// Head is the last row. Keep it somewhere else, and give it to a later Verify.
 	Head Link `json:"head"`
 }
@@ -71,7 +73,7 @@ func (s *Store) Verify(ctx context.Context, anchors ...Link) (v Verification, er
 
 func verify(ctx context.Context, tx *sql.Tx, anchors []Link) (v Verification, err error) {
 	var e ends
-	if err := tx.QueryRowContext(ctx, selectEnds).Scan(e.fields()...); err != nil {
+	if err := tx.QueryRowContext(ctx, "SELECT "+endsColumns+" FROM sentinel_state").Scan(e.fields()...); err != nil {
 		return v, err
 	}
 	anchors = append(slices.Clip(anchors), e.head)
@@ -85,7 +87,8 @@ func verify(ctx context.Context, tx *sql.Tx, anchors []Link) (v Verification, er
 		return v, err
 	}
 	defer rows.Close()
-	at := e.base
+	at, erased := e.base, int64(0)
+	unvouched := map[string]int64{} // the erased rows whose receipts are still to come
 	for {
 		if slices.ContainsFunc(anchors, func(a Link) bool { return a.ID == at.ID && a.Hash != at.Hash }) {
 			return v, &ChainError{at.ID, "or one before it was rewritten"}
@@ -100,6 +103,14 @@ func verify(ctx context.Context, tx *sql.Tx, anchors []Link) (v Verification, er
 		if r.id > e.head.ID && at.ID == e.head.ID {
 			return v, &ChainError{r.id, "was added"}
 		}
+		if r.erased() {
+			unvouched[r.receipt(at.Hash)] = r.id
+			erased++
+		} else if r.isEvent() && r.rule == ruleErased {
+			for receipt := range strings.FieldsSeq(r.action) {
+				delete(unvouched, receipt)
+			}
+		}
 		if err := at.follow(r); err != nil {
 			return v, err
 		}
@@ -110,70 +121,8 @@ func verify(ctx context.Context, tx *sql.Tx, anchors []Link) (v Verification, er
 	if slices.ContainsFunc(anchors, func(a Link) bool { return a.ID > at.ID }) {
 		return v, &ChainError{at.ID + 1, "is missing"}
 	}
-	return Verification{Decisions: at.ID - e.base.ID, Pruned: e.base.ID, Head: at}, nil
-}
-
-// pruneStep bounds one transaction of Prune, so that calls are not kept waiting.
-const pruneStep = 1000
-
-// Prune removes the log's oldest rows, up to the first that is not older than before, and
-// returns how many. The rest still verifies. It stops with a [*ChainError] rather than remove
-// the traces of an edit. Sessions idle since before go too, unless they are compromised.
-func (s *Store) Prune(ctx context.Context, before time.Time) (removed int64, err error) {
-	for _, step := range []func(*transaction, int64) (int64, error){(*transaction).pruneLog, (*transaction).pruneSessions} {
-		for n := int64(pruneStep); n == pruneStep; {
-			var broken *ChainError
-			started := time.Now()
-			err := s.change(func(t *transaction) (err error) {
-				base := t.ends.base.ID
-				if n, err = step(t, nanos(before)); errors.As(err, &broken) {
-					return nil // nothing was changed, and the rest of the group is sound
-				}
-				removed += t.ends.base.ID - base
-				return err
-			})
-			switch {
-			case err != nil:
-				return removed, err
-			case broken != nil:
-				return removed, s.failure(broken)
-			case ctx.Err() != nil:
-				return removed, ctx.Err()
-			}
-			time.Sleep(time.Since(started) / 4) // other processes' turn
-		}
+	if len(unvouched) > 0 {
+		return v, &ChainError{slices.Min(slices.Collect(maps.Values(unvouched))), "was changed"}
 	}
-	return removed, nil
-}
-
-func (t *transaction) pruneLog(before int64) (int64, error) {
-	rows, err := queryIn(t, scanRow, selectRows+" ORDER BY id LIMIT ?", pruneStep)
-	if err != nil {
-		return 0, err
-	}
-	if kept := slices.IndexFunc(rows, func(r *row) bool { return r.time >= before }); kept >= 0 {
-		rows = rows[:kept]
-	}
-	base := t.ends.base
-	for _, r := range rows {
-		if err := base.follow(r); err != nil {
-			return 0, err
-		}
-	}
-	t.ends.base = base
-	if err := t.exec("DELETE FROM sentinel_decisions WHERE id <= ?", base.ID); err != nil {
-		return 0, err
-	}
-	if err := t.exec("UPDATE sentinel_state SET base_id = ?, base_hash = ?", base.ID, base.Hash); err != nil {
-		return 0, err
-	}
-	return int64(len(rows)), t.tally(rows, -1)
-}
-
-func (t *transaction) pruneSessions(before int64) (int64, error) {
-	const idle = "(SELECT id FROM sentinel_sessions WHERE active < ? AND flag IS NULL ORDER BY active, id LIMIT ?)"
-	if err := t.exec("DELETE FROM sentinel_notes WHERE session IN "+idle, before, pruneStep); err != nil {
-		return 0, err
-	}
-	return t.count("DELETE FROM sentinel_sessions WHERE id IN "+idle, before, pruneStep)
+	return Verification{Decisions: at.ID - e.base.ID, Pruned: e.base.ID, Erased: erased, Head: at}, nil
 }

@@ -4,114 +4,152 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/state"
+	"github.com/sentinel/sentinel"
 )
 
-// A journal past either limit is cut to three quarters of both. A hook replays it on each call.
-const (
-	maxNotes     = 2048
-	maxNoteBytes = 4 << 20
-)
+// maxNoteBytes is well above the largest summary of a session.
+const maxNoteBytes = 16 << 20
 
-// A journalEntry is one call of Append.
-type journalEntry struct {
-	session state.Session
-	notes   []state.Note
+// A save is one call of Save.
+type save struct {
+	sentinel.Change
+	seq      int64 // of the last note, once it is written
+	conflict bool
 }
 
-// Append adds notes to a session's journal, creates the session if need be, and sets each
-// note's Seq. Past 2,048 notes or 4 MiB the oldest go, those that are pinned last.
-func (s *Store) Append(_ context.Context, session state.Session, notes []state.Note) error {
-	for _, note := range notes {
-		if len(note.Data) > maxNoteBytes/2 {
-			return s.failure(fmt.Errorf("a note of %d bytes is over the limit of %d", len(note.Data), maxNoteBytes/2))
+// Save applies a change to a session, as [sentinel.Store] describes. If the database can't take
+// it, a change without a condition goes to the spool, where the next Load of any process finds it.
+func (s *Store) Save(_ context.Context, c sentinel.Change) (int64, error) {
+	if c.Session == "" {
+		return 0, s.failure(errors.New("a session needs an id"))
+	}
+	for _, note := range c.Notes {
+		if len(note) > maxNoteBytes {
+			return 0, s.failure(fmt.Errorf("a note of %d bytes is over the limit of %d", len(note), maxNoteBytes))
 		}
 	}
-	session, err := storableSession(session)
-	if err != nil {
-		return s.failure(err)
+	c.Session, c.Agent, c.Task = key(c.Session), storable(c.Agent), storable(c.Task)
+	if c.Reset {
+		// Or a flag from before the reset would come back.
+		if _, err := s.drain(); err != nil {
+			return 0, err
+		}
 	}
-	return s.write(func(g *group) { g.entries = append(g.entries, &journalEntry{session, notes}) })
-}
-
-func storableSession(s state.Session) (state.Session, error) {
-	if s.ID == "" {
-		return s, errors.New("a session needs an id")
+	wait, spoolable := patience, s.spool != "" && c.IfSeq == nil && !c.Reset && !c.Replace
+	if spoolable {
+		wait = spoolAfter
 	}
-	return state.Session{ID: key(s.ID), Agent: storable(s.Agent), Task: storable(s.Task)}, nil
-}
-
-// A sessionChange is what one group adds to one session.
-type sessionChange struct {
-	agent, task        string
-	decisions, stopped int64
-	notes              []*state.Note
-	noteBytes          int64
-}
-
-// A journalSize is a journal after a change.
-type journalSize struct {
-	session               string
-	lastSeq, notes, bytes int64
-}
-
-const (
-	sessionsInto = "sentinel_sessions AS s (id, started, active, agent, task, decisions, stopped, last_seq, notes, note_bytes)"
-	addToSession = `ON CONFLICT (id) DO UPDATE SET active = excluded.active,
-		agent = coalesce(nullif(s.agent, ''), excluded.agent), task = coalesce(nullif(excluded.task, ''), s.task),
-		decisions = s.decisions + excluded.decisions, stopped = s.stopped + excluded.stopped,
-		last_seq = s.last_seq + excluded.notes, notes = s.notes + excluded.notes, note_bytes = s.note_bytes + excluded.note_bytes
-		RETURNING id, last_seq, notes, note_bytes`
-)
-
-// updateSessions adds a group's decisions and notes to their sessions, in two statements for all of them.
-func (t *transaction) updateSessions(rows []*row, entries []*journalEntry) error {
-	changes := gatherChanges(rows, entries)
-	now := time.Now()
-	var sessions []any
-	for id, c := range changes {
-		// Seq starts from the clock, so that it still rises if a session is pruned and then used again.
-		n := int64(len(c.notes))
-		sessions = append(sessions, id, nanos(now), nanos(now), c.agent, c.task, c.decisions, c.stopped, now.UnixMicro()+n, n, c.noteBytes)
+	one := &save{Change: c}
+	err := s.writeWithin(wait, func(g *group) {
+		if c.IfSeq == nil && c.Flag == nil && !c.Reset && !c.Replace {
+			g.saves = append(g.saves, one)
+		} else {
+			g.changes = append(g.changes, func(t *transaction) error { return t.save(one) })
+		}
+	})
+	switch {
+	case err != nil && spoolable && !s.closed.Load() && s.spool.put(c) == nil:
+		return 0, nil
+	case err != nil:
+		return 0, err
+	case one.conflict:
+		return 0, sentinel.ErrConflict
 	}
-	var sizes []journalSize
-	for statement, args := range inserts(sessionsInto, 10, sessions) {
-		some, err := queryIn(t, func(rows *sql.Rows) (j journalSize, err error) {
-			err = rows.Scan(&j.session, &j.lastSeq, &j.notes, &j.bytes)
-			return j, err
-		}, statement+addToSession, args...)
+	return one.seq, nil
+}
+
+// selectSeq gives 0 for a journal that is empty.
+const selectSeq = "CASE WHEN notes > 0 THEN last_seq ELSE 0 END"
+
+func (t *transaction) save(c *save) error {
+	if c.IfSeq != nil {
+		seq, err := queryIn(t, scanValue[int64], "SELECT "+selectSeq+" FROM sentinel_sessions WHERE id = ?", c.Session)
+		if c.conflict = cmp.Or(seq...) != *c.IfSeq; err != nil || c.conflict {
+			return err
+		}
+	}
+	if c.Replace {
+		if err := t.exec("DELETE FROM sentinel_notes WHERE session = ?", c.Session); err != nil {
+			return err
+		}
+	}
+	if err := t.updateSessions(nil, []*save{c}); err != nil {
+		return err
+	}
+	switch {
+	case c.Flag != nil:
+		text, err := json.Marshal(c.Flag)
 		if err != nil {
 			return err
 		}
-		sizes = append(sizes, some...)
-	}
-
-	var notes []any
-	for _, j := range sizes {
-		added := changes[j.session].notes
-		for i, note := range added {
-			note.Seq = j.lastSeq - int64(len(added)-1-i)
-			notes = append(notes, j.session, note.Seq, note.Pinned, note.Data)
-		}
-	}
-	if err := t.insert("sentinel_notes", 4, notes, ""); err != nil {
-		return err
-	}
-	for _, j := range sizes {
-		if j.notes > maxNotes || j.bytes > maxNoteBytes {
-			if err := t.trim(j.session); err != nil {
-				return err
-			}
-		}
+		return t.exec("UPDATE sentinel_sessions SET flag = ? WHERE id = ? AND flag IS NULL", string(text), c.Session)
+	case c.Reset:
+		return t.exec("UPDATE sentinel_sessions SET flag = NULL WHERE id = ?", c.Session)
 	}
 	return nil
 }
 
-func gatherChanges(rows []*row, entries []*journalEntry) map[string]*sessionChange {
+// A sessionChange is what one group adds to one session.
+type sessionChange struct {
+	agent, task, attributes   string
+	decisions, stopped, notes int64
+	saves                     []*save
+	// creates is not set by reviews of text, so that one-off checks leave no session behind.
+	creates bool
+}
+
+const (
+	sessionsInto = "sentinel_sessions AS s (id, started, active, agent, task, attributes, decisions, stopped, last_seq, notes)"
+	addToSession = `ON CONFLICT (id) DO UPDATE SET active = excluded.active, agent = coalesce(nullif(s.agent, ''), excluded.agent),
+		task = coalesce(nullif(excluded.task, ''), s.task), attributes = coalesce(nullif(excluded.attributes, ''), s.attributes),
+		decisions = s.decisions + excluded.decisions, stopped = s.stopped + excluded.stopped,
+		last_seq = s.last_seq + excluded.notes, notes = s.notes + excluded.notes
+		RETURNING id, last_seq`
+)
+
+// updateSessions adds a group's decisions and notes to their sessions, in two statements for all of them.
+func (t *transaction) updateSessions(rows []*row, saves []*save) error {
+	changes := gatherChanges(rows, saves)
+	now := time.Now()
+	var sessions, notes []any
+	for id, c := range changes {
+		if c.creates {
+			// Seq starts from the clock, so that it still rises if a session is pruned and then used again.
+			sessions = append(sessions,
+				id, nanos(now), nanos(now), c.agent, c.task, c.attributes, c.decisions, c.stopped, now.UnixMicro()+c.notes, c.notes)
+		} else if err := t.exec("UPDATE sentinel_sessions SET active = ?, decisions = decisions + ?, stopped = stopped + ? WHERE id = ?",
+			nanos(now), c.decisions, c.stopped, id); err != nil {
+			return err
+		}
+	}
+	number := func(rows *sql.Rows) (id string, _ error) {
+		var seq int64
+		if err := rows.Scan(&id, &seq); err != nil {
+			return "", err
+		}
+		seq -= changes[id].notes
+		for _, c := range changes[id].saves {
+			for _, note := range c.Notes {
+				seq++
+				notes, c.seq = append(notes, id, seq, note), seq
+			}
+		}
+		return id, nil
+	}
+	for statement, args := range inserts(sessionsInto, 10, sessions) {
+		if _, err := queryIn(t, number, statement+addToSession, args...); err != nil {
+			return err
+		}
+	}
+	return t.insert("sentinel_notes", 3, notes, "")
+}
+
+func gatherChanges(rows []*row, saves []*save) map[string]*sessionChange {
 	changes := map[string]*sessionChange{}
 	of := func(id, agent, task string) *sessionChange {
 		c := changes[id]
@@ -123,46 +161,33 @@ func gatherChanges(rows []*row, entries []*journalEntry) map[string]*sessionChan
 		return c
 	}
 	for _, r := range rows {
-		if r.session == "" {
+		if r.session == "" || r.isEvent() {
 			continue
 		}
 		c := of(r.session, r.agent, r.task)
+		c.creates = c.creates || r.tool != ""
 		c.decisions++
 		if r.stopped {
 			c.stopped++
 		}
 	}
-	for _, e := range entries {
-		c := of(e.session.ID, e.session.Agent, e.session.Task)
-		for i := range e.notes {
-			c.notes = append(c.notes, &e.notes[i])
-			c.noteBytes += int64(len(e.notes[i].Data))
+	for _, one := range saves {
+		c := of(one.Session, one.Agent, one.Task)
+		c.creates, c.saves = true, append(c.saves, one)
+		c.notes += int64(len(one.Notes))
+		if len(one.Attributes) > 0 {
+			text, _ := json.Marshal(one.Attributes) // strings always can be
+			c.attributes = string(text)
 		}
 	}
 	return changes
 }
 
-// trim keeps the notes that fit, the pinned and the new first. Pinned notes get no more than
-// their share of the room, so that a long conversation can't push out every result.
-func (t *transaction) trim(session string) error {
-	const overflow = `DELETE FROM sentinel_notes WHERE session = ? AND seq IN (
-		SELECT seq FROM (
-			SELECT seq, count(*) OVER kept AS n, sum(length(data)) OVER kept AS size FROM sentinel_notes
-			WHERE session = ? AND (pinned OR ?) WINDOW kept AS (ORDER BY pinned DESC, seq DESC)
-		) AS ranked WHERE n > ? OR size > ?)`
-	if err := t.exec(overflow, session, session, false, maxNotes/2, maxNoteBytes/2); err != nil {
-		return err
-	}
-	if err := t.exec(overflow, session, session, true, maxNotes*3/4, maxNoteBytes*3/4); err != nil {
-		return err
-	}
-	return t.exec(`UPDATE sentinel_sessions SET (notes, note_bytes) =
-		(SELECT count(*), coalesce(sum(length(data)), 0) FROM sentinel_notes WHERE session = ?) WHERE id = ?`, session, session)
-}
-
-func (s *Store) notes(ctx context.Context, session string, after int64) ([]state.Note, error) {
-	return query(ctx, s, func(rows *sql.Rows) (n state.Note, err error) {
-		err = rows.Scan(&n.Seq, &n.Pinned, &n.Data)
-		return n, err
-	}, "SELECT seq, pinned, data FROM sentinel_notes WHERE session = ? AND seq > ? ORDER BY seq", session, after)
+// notes returns the notes after a Seq, and the Seq of the last.
+func (s *Store) notes(ctx context.Context, session string, after int64) (notes [][]byte, last int64, err error) {
+	notes, err = query(ctx, s, func(rows *sql.Rows) (note []byte, err error) {
+		err = rows.Scan(&last, &note)
+		return note, err
+	}, "SELECT seq, data FROM sentinel_notes WHERE session = ? AND seq > ? ORDER BY seq", session, after)
+	return notes, last, err
 }

@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
+	"crypto/rand"
 	"database/sql"
-	"encoding/binary"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -18,13 +16,15 @@ type row struct {
 
 	verdict, stage, rule, session, agent, tool, traceID, reason, action, task, detail string
 
-	hash    string
+	hash string
+	// seal is the salt of the row's text, or what stands for that text once it is erased.
+	seal    string
 	stopped bool // not stored
 }
 
 const (
-	rowColumns = "id, time, duration, verdict, stage, rule, session, agent, tool, trace_id, reason, action, task, detail, hash"
-	rowWidth   = 15
+	rowColumns = "id, time, duration, verdict, stage, rule, session, agent, tool, trace_id, reason, action, task, detail, hash, seal"
+	rowWidth   = 16
 	selectRows = "SELECT " + rowColumns + " FROM sentinel_decisions"
 )
 
@@ -67,7 +67,7 @@ func newRow(d *Decision) (*row, error) {
 	r := &row{
 		time: nanos(at), duration: int64(d.Duration), verdict: d.Verdict.String(), stage: key(string(d.Stage)), rule: d.Rule,
 		session: key(d.Session), agent: d.Agent, tool: d.Tool, traceID: d.TraceID, reason: d.Reason, action: d.Action,
-		task: d.Task, detail: string(rest), stopped: !d.Allowed() && !d.Observed,
+		task: d.Task, detail: string(rest), seal: rand.Text(), stopped: !d.Allowed() && !d.Observed,
 	}
 	for _, text := range r.texts() {
 		*text = storable(*text)
@@ -81,12 +81,14 @@ func scanRow(rows *sql.Rows) (*row, error) {
 	for _, text := range r.texts() {
 		fields = append(fields, text)
 	}
-	return r, rows.Scan(append(fields, &r.hash)...)
+	return r, rows.Scan(append(fields, &r.hash, &r.seal)...)
 }
 
 func scanDecision(rows *sql.Rows) (d Decision, err error) {
 	r, err := scanRow(rows)
-	if err == nil {
+	if err == nil && r.erased() {
+		r.reason = "its text was erased"
+	} else if err == nil {
 		err = json.Unmarshal([]byte(r.detail), &d)
 	}
 	if err == nil {
@@ -101,22 +103,10 @@ func scanDecision(rows *sql.Rows) (d Decision, err error) {
 	return d, nil
 }
 
-// chainVersion starts all that is hashed.
-const chainVersion = 1
+// isEvent reports whether the row tells of something that a person did, and of no call.
+func (r *row) isEvent() bool { return r.verdict == eventVerdict }
 
-// digest hashes every column of the row, together with the hash of the row before it.
-func (r *row) digest(previous string) string {
-	b := append(make([]byte, 0, 2048), chainVersion)
-	b = append(binary.BigEndian.AppendUint64(b, uint64(len(previous))), previous...)
-	for _, n := range [...]int64{r.id, r.time, r.duration} {
-		b = binary.BigEndian.AppendUint64(b, uint64(n))
-	}
-	for _, text := range r.texts() {
-		b = append(binary.BigEndian.AppendUint64(b, uint64(len(*text))), *text...)
-	}
-	sum := sha256.Sum256(b)
-	return hex.EncodeToString(sum[:])
-}
+const eventVerdict = "none"
 
 // Record appends d to the log and sets d.ID. It returns once the row is synced to disk, even
 // if ctx is cancelled. Concurrent calls share one commit.
@@ -146,7 +136,7 @@ func (t *transaction) appendToLog(rows []*row) error {
 		for _, text := range r.texts() {
 			values = append(values, *text)
 		}
-		values = append(values, r.hash)
+		values = append(values, r.hash, r.seal)
 	}
 	if err := t.insert("sentinel_decisions", rowWidth, values, ""); err != nil {
 		return err

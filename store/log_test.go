@@ -9,22 +9,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/state"
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/store/storetest"
 )
 
-func TestRecorderDuties(t *testing.T) {
+func TestDuties(t *testing.T) {
 	for name, place := range map[string]func(testing.TB) string{
 		"sqlite":   newFile,
 		"postgres": func(t testing.TB) string { return postgres(t).newDatabase(t) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			storetest.Run(t, func(t *testing.T) (storetest.Recorder, func() ([]Decision, error)) {
+			storetest.RunStore(t, func(t *testing.T) (a, b sentinel.Store, kept func() ([]Decision, error)) {
 				at := place(t)
 				writer, reader := open(t, at), open(t, at)
 				t.Cleanup(func() { must(reader.Verify(ctx))(t) })
-				return writer, func() ([]Decision, error) { return all(reader, Filter{}, 0) }
+				return writer, reader, func() ([]Decision, error) { return all(reader, Filter{}, 0) }
 			})
 		})
 	}
@@ -46,6 +46,9 @@ func TestFiltersAndPages(t *testing.T) {
 			{Filter{Since: second(3590), Until: second(7210)}, func(i int) bool { return i >= 3590 && i < 7210 }},
 			{Filter{Until: second(3)}, func(i int) bool { return i < 3 }},
 			{Filter{Search: "PKG7/"}, func(i int) bool { return i == 7 }},
+			{Filter{Search: " failing  PKG8/ agent0"}, func(i int) bool { return i == 8 }},
+			{Filter{Workspace: "/srv/app", Attributes: map[string]string{"tenant": "t<3>"}}, func(i int) bool { return i%50 == 3 }},
+			{Filter{Workspace: "/srv"}, func(int) bool { return false }},
 			{Filter{Search: "pkg_/", Until: second(50)}, func(int) bool { return false }},
 			{Filter{Search: "%' OR 1=1 --\x00", Until: second(50)}, func(int) bool { return false }},
 			{Filter{Session: "unknown"}, func(int) bool { return false }},
@@ -175,9 +178,8 @@ func TestPrune(t *testing.T) {
 	onBoth(t, func(t *testing.T, at string) {
 		s := open(t, at)
 		fill(t, s, 2500)
-		check(t, s.SetFlag(ctx, session("flagged"), Flag{Reason: "injected"}))
-		notes := []state.Note{{Data: []byte("note")}}
-		check(t, s.Append(ctx, session("idle"), notes))
+		check(t, raise(s, "flagged"))
+		known := sentinel.Position{Seq: note(t, s, "idle", "note")}
 
 		removed := must(s.Prune(ctx, numbered(2201).Time))(t)
 		v, stats := must(s.Verify(ctx))(t), must(s.Stats(ctx, time.Time{}, time.Minute))(t)
@@ -199,8 +201,8 @@ func TestPrune(t *testing.T) {
 		if v := must(s.Verify(ctx))(t); d.ID != 2501 || v.Decisions != 1 {
 			t.Errorf("after pruning all, the next id is %d and the log is %+v", d.ID, v)
 		}
-		check(t, s.Append(ctx, session("idle"), []state.Note{{Data: []byte("back again")}}))
-		if got := must(s.Load(ctx, "idle", notes[0].Seq))(t).Notes; len(got) != 1 {
+		note(t, s, "idle", "back again")
+		if got := must(s.Load(ctx, "idle", known))(t).Notes; len(got) != 1 {
 			t.Errorf("a process that knew the pruned session loads %d new notes", len(got))
 		}
 	})

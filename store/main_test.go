@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel"
-	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
@@ -68,7 +67,8 @@ func numbered(i int) *Decision {
 	return &Decision{
 		Finding: f, Steps: []sentinel.Finding{f}, Time: epoch.Add(time.Duration(i) * time.Second), Duration: time.Duration(i%100+1) * time.Microsecond,
 		Session: fmt.Sprint("s", i/100), Agent: fmt.Sprint("agent", i%2), Task: "Make the failing tests pass", Workspace: "/srv/app",
-		Tool: fmt.Sprint("tool", i%3), Action: fmt.Sprintf(`{"command":"go test ./pkg%d/..."}`, i), ArgsHash: fmt.Sprintf("%064x", i),
+		Attributes: map[string]string{"tenant": fmt.Sprintf("t<%d>", i%50)},
+		Tool:       fmt.Sprint("tool", i%3), Action: fmt.Sprintf(`{"command":"go test ./pkg%d/..."}`, i), ArgsHash: fmt.Sprintf("%064x", i),
 	}
 }
 
@@ -100,7 +100,20 @@ func all(s *Store, f Filter, after int64) (found []Decision, _ error) {
 	return found, nil
 }
 
-func session(id string) state.Session { return state.Session{ID: id, Agent: "agent", Task: "task"} }
+func raise(s *Store, id string) error {
+	_, err := s.Save(ctx, sentinel.Change{Session: id, Flag: &Flag{Reason: "injected"}})
+	return err
+}
+
+func note(t testing.TB, s *Store, id, text string) (seq int64) {
+	t.Helper()
+	return must(s.Save(ctx, sentinel.Change{Session: id, Notes: [][]byte{[]byte(text)}}))(t)
+}
+
+func load(t testing.TB, s *Store, id string) sentinel.Snapshot {
+	t.Helper()
+	return must(s.Load(ctx, id, sentinel.Position{}))(t)
+}
 
 // eventually waits for something that another goroutine or process does.
 func eventually(t testing.TB, what string, done func() bool) {

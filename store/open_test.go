@@ -19,7 +19,7 @@ func TestFilesArePrivate(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a #1 50% é")
 	fill(t, open(t, filepath.Join(dir, "sentinel.db")), 1)
 	files := must(filepath.Glob(filepath.Join(dir, "*")))(t)
-	if len(files) != 3 {
+	if len(files) != 4 {
 		t.Errorf("files: %v", files)
 	}
 	for _, file := range append(files, dir) {

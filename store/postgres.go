@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -25,16 +26,23 @@ func openPostgres(url string) (*sql.DB, dialect, error) {
 		name: fmt.Sprintf("postgres://%s/%s", net.JoinHostPort(config.Host, strconv.Itoa(int(config.Port))), config.Database),
 		// The number is "sentinel" in ASCII.
 		lockSchema: "SELECT pg_advisory_xact_lock(8315173686073779564)",
-		types:      []string{"{id}", "BIGINT", "{bytes}", "BYTEA", "{clustered}", ""},
+		types:      []string{"{id}", "BIGINT", "{bytes}", "BYTEA", "{clustered}", "", "{lockState}", "LOCK TABLE sentinel_state;"},
 		// The server ends the transaction of a replica that freezes, so that it can't stop the others.
 		lockLog:   " WHERE set_config('idle_in_transaction_session_timeout', '5s', true) <> '' FOR UPDATE",
 		like:      "ILIKE",
+		find:      "strpos",
+		scrub:     scrubPostgres,
 		remote:    true,
 		bind:      numberMarks,
 		transient: connectionLost,
 		explain:   func(err error) error { return err },
 		close:     (*sql.DB).Close,
 	}, nil
+}
+
+func scrubPostgres(ctx context.Context, db *sql.DB) error {
+	_, err := db.ExecContext(ctx, "VACUUM sentinel_decisions, sentinel_sessions, sentinel_notes, sentinel_entries, sentinel_approvals")
+	return err
 }
 
 // numberMarks turns each ? into $1, $2 and so on.

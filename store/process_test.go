@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/sentinel/sentinel"
 )
 
 // playRole is all that a child process of these tests does.
@@ -20,7 +22,7 @@ func playRole(role, at string) error {
 	defer s.Close()
 	switch role {
 	case "flag":
-		return s.SetFlag(ctx, session("shared"), Flag{Reason: "injected"})
+		return raise(s, "shared")
 	case "wait":
 		approved, err := s.Approver(time.Minute)(ctx, *numbered(1))
 		fmt.Print(approved)
@@ -103,7 +105,7 @@ func TestReplicasRecoverFromARestart(t *testing.T) {
 	check(t, child("flag", at).Run())
 	round := func() {
 		t.Helper()
-		if must(s.Load(ctx, "shared", 0))(t).Flag == nil {
+		if load(t, s, "shared").Flag == nil {
 			t.Error("the other process's flag is not seen")
 		}
 		check(t, s.Record(ctx, numbered(1)))
@@ -122,7 +124,7 @@ func TestReplicasRecoverFromARestart(t *testing.T) {
 
 	fillPool()
 	check(t, server.control("stop", "immediate"))
-	_, loadErr := s.Load(ctx, "shared", 0)
+	_, loadErr := s.Load(ctx, "shared", sentinel.Position{})
 	recordErr := s.Record(ctx, numbered(1))
 	check(t, server.control("start", "fast"))
 	if loadErr == nil || recordErr == nil {

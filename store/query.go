@@ -7,9 +7,10 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/verdict"
+	"github.com/sentinel/sentinel"
 )
 
 const (
@@ -17,11 +18,13 @@ const (
 	MaxPage     = 1000
 	defaultPage = 50
 	maxSearch   = 1000
+	maxWords    = 32
 	// window is how many ids one statement looks through.
 	window = 20_000
 )
 
-// A Filter picks decisions. A field that is zero picks all.
+// A Filter picks decisions. A field that is zero picks all. Events, such as a reset or a pause,
+// are among them, with the Stage [sentinel.StageEvent] and no verdict.
 type Filter struct {
 	Verdicts []Verdict
 	Stage    Stage
@@ -29,7 +32,11 @@ type Filter struct {
 	Session  string
 	Agent    string
 	Tool     string
-	// Search is up to 1,000 bytes of text to find in the action, reason, task, rule, tool,
+	// Workspace is the project's folder.
+	Workspace string
+	// Attributes are those of the session, such as "tenant" or "user".
+	Attributes map[string]string
+	// Search is up to 32 words, each to be found in the action, reason, task, rule, agent, tool,
 	// session or trace id. The case of ASCII letters does not matter.
 	Search string
 	// Since is included, and Until is not.
@@ -190,8 +197,8 @@ func (s *Store) bounds(ctx context.Context, f Filter) (first, last int64, err er
 }
 
 func checkSearch(text string) error {
-	if len(text) > maxSearch {
-		return fmt.Errorf("the text to search for is over the limit of %d bytes", maxSearch)
+	if len(text) > maxSearch || len(strings.Fields(text)) > maxWords {
+		return fmt.Errorf("the text to search for is over the limit of %d bytes or %d words", maxSearch, maxWords)
 	}
 	return nil
 }
@@ -214,18 +221,24 @@ func (s *Store) between(ctx context.Context, f Filter, first, last int64, order 
 			w.args = append(w.args, v.String())
 		}
 		// A partial index is used only by a statement that repeats its condition.
-		if !slices.Contains(f.Verdicts, verdict.Allow) {
+		if !slices.Contains(f.Verdicts, sentinel.Allow) {
 			w.add("verdict <> 'allow'")
 		}
 	}
 	if f.Session != "" {
 		w.add("session = ? AND session <> ''", key(f.Session))
 	}
+	if f.Workspace != "" {
+		w.holds(s.dialect.find, "detail", "workspace", f.Workspace)
+	}
+	for name, value := range f.Attributes {
+		w.holds(s.dialect.find, "detail", name, value)
+	}
 	w.equal("stage", key(string(f.Stage)))
 	w.equal("rule", storable(f.Rule))
 	w.equal("agent", storable(f.Agent))
 	w.equal("tool", storable(f.Tool))
 	w.during("time", f.Since, f.Until)
-	w.contains(s.dialect.like, f.Search, "action", "reason", "task", "rule", "tool", "session", "trace_id")
+	w.contains(s.dialect.like, f.Search, "action", "reason", "task", "rule", "agent", "tool", "session", "trace_id")
 	return query(ctx, s, scanDecision, fmt.Sprintf("%s%s ORDER BY id %s LIMIT %d", selectRows, &w, order, limit), w.args...)
 }

@@ -28,7 +28,7 @@ func TestACompromiseHaltsEveryReplica(t *testing.T) {
 			t.Errorf("before %v, when compromised %v, after the reset %v", before, halted, after)
 		}
 		s := open(t, at)
-		if leaked := must(s.Latest(ctx, Filter{Search: token}, 1))(t); len(leaked) > 0 || must(s.Verify(ctx))(t).Decisions != 3 {
+		if leaked := must(s.Latest(ctx, Filter{Search: token}, 1))(t); len(leaked) > 0 || must(s.Verify(ctx))(t).Decisions != 4 {
 			t.Errorf("the log is short, or holds a secret: %+v", leaked)
 		}
 	})

@@ -34,6 +34,28 @@ CREATE TABLE sentinel_notes (session TEXT, seq BIGINT, pinned BOOLEAN, data {byt
 CREATE TABLE sentinel_quarantine (checksum TEXT PRIMARY KEY, item TEXT) {clustered};
 CREATE TABLE sentinel_approvals (
 	id TEXT PRIMARY KEY, asked BIGINT, expires BIGINT, args_hash TEXT, approved BOOLEAN, decision TEXT) {clustered};
+`, `
+{lockState}
+CREATE TABLE sentinel_entries (key TEXT PRIMARY KEY, value TEXT, session TEXT) {clustered};
+INSERT INTO sentinel_entries SELECT 'dataset/' || checksum, item, '' FROM sentinel_quarantine;
+INSERT INTO sentinel_entries SELECT 'pause/', '{}', '' FROM sentinel_state WHERE paused;
+DROP TABLE sentinel_quarantine;
+
+CREATE TABLE sentinel_state_2 (
+	revision BIGINT, retention BIGINT, prune_due BIGINT, base_id BIGINT, base_hash TEXT, head_id BIGINT, head_hash TEXT);
+INSERT INTO sentinel_state_2 SELECT (SELECT count(*) FROM sentinel_entries), 0, 0, base_id, base_hash, head_id, head_hash FROM sentinel_state;
+DROP TABLE sentinel_state;
+ALTER TABLE sentinel_state_2 RENAME TO sentinel_state;
+
+ALTER TABLE sentinel_decisions ADD COLUMN seal TEXT DEFAULT '';
+ALTER TABLE sentinel_notes DROP COLUMN pinned;
+ALTER TABLE sentinel_sessions DROP COLUMN note_bytes;
+ALTER TABLE sentinel_sessions ADD COLUMN attributes TEXT DEFAULT '';
+DELETE FROM sentinel_sessions WHERE notes = 0 AND flag IS NULL AND NOT EXISTS (
+	SELECT 1 FROM sentinel_decisions WHERE session = sentinel_sessions.id AND session <> '' AND tool <> '');
+ALTER TABLE sentinel_approvals ADD COLUMN session TEXT DEFAULT '';
+ALTER TABLE sentinel_approvals ADD COLUMN reason TEXT DEFAULT '';
+CREATE TABLE sentinel_spooled (name TEXT, taken BIGINT);
 `}
 
 const selectVersion = "SELECT coalesce(max(version), 0) FROM sentinel_schema"

@@ -1,23 +1,24 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
-
-	"github.com/sentinel/sentinel/internal/state"
 )
 
-// A Session is what the store knows of one conversation. Its timeline is the decisions that a
-// [Filter] with its id picks.
+// A Session is what the store knows of one conversation.
 type Session struct {
-	ID      string    `json:"id"`
-	Agent   string    `json:"agent,omitempty"`
-	Task    string    `json:"task,omitempty"`
-	Started time.Time `json:"started"`
-	Active  time.Time `json:"active"`
+	ID         string            `json:"id"`
+	Agent      string            `json:"agent,omitempty"`
+	Task       string            `json:"task,omitempty"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+	Started    time.Time         `json:"started"`
+	Active     time.Time         `json:"active"`
 	// Decisions counts all that were recorded, and Stopped those with Review, Block or Halt.
 	Decisions int64 `json:"decisions"`
 	Stopped   int64 `json:"stopped"`
@@ -28,20 +29,23 @@ type Session struct {
 // A SessionFilter picks sessions. A field that is zero picks all.
 type SessionFilter struct {
 	Compromised bool
-	// Search is text to find in the id, agent or task.
+	// Search is words, each to be found in the id, agent, task or attributes.
 	Search string
 	// Limit is 50 by default, and at most [MaxPage].
 	Limit, Offset int
 }
 
-const selectSessions = "SELECT id, agent, task, started, active, decisions, stopped, flag FROM sentinel_sessions"
+const selectSessions = "SELECT id, agent, task, started, active, decisions, stopped, flag, attributes FROM sentinel_sessions"
 
 func scanSession(rows *sql.Rows) (s Session, err error) {
 	var started, active int64
-	var flag []byte
-	err = rows.Scan(&s.ID, &s.Agent, &s.Task, &started, &active, &s.Decisions, &s.Stopped, &flag)
+	var flag, attributes []byte
+	err = rows.Scan(&s.ID, &s.Agent, &s.Task, &started, &active, &s.Decisions, &s.Stopped, &flag, &attributes)
 	if err == nil && flag != nil {
 		err = json.Unmarshal(flag, &s.Flag)
+	}
+	if err == nil && len(attributes) > 0 {
+		err = json.Unmarshal(attributes, &s.Attributes)
 	}
 	s.Started, s.Active = fromNanos(started), fromNanos(active)
 	return s, err
@@ -56,38 +60,39 @@ func (s *Store) Sessions(ctx context.Context, f SessionFilter) ([]Session, error
 	if f.Compromised {
 		w.add("flag IS NOT NULL")
 	}
-	w.contains(s.dialect.like, f.Search, "id", "agent", "task")
-	return query(ctx, s, scanSession,
-		fmt.Sprintf("%s%s ORDER BY active DESC, id LIMIT %d OFFSET %d", selectSessions, &w, pageSize(f.Limit), max(f.Offset, 0)), w.args...)
+	w.contains(s.dialect.like, f.Search, "id", "agent", "task", "attributes")
+	return s.sessions(ctx, fmt.Sprintf("%s ORDER BY active DESC, id LIMIT %d OFFSET %d", &w, pageSize(f.Limit), max(f.Offset, 0)), w.args...)
+}
+
+func (s *Store) sessions(ctx context.Context, conditions string, args ...any) ([]Session, error) {
+	waiting, _ := s.drain() // a store that can't be written can still be read
+	found, err := query(ctx, s, scanSession, selectSessions+conditions, args...)
+	for i, session := range found {
+		found[i].Flag = cmp.Or(session.Flag, waiting[session.ID])
+	}
+	return found, err
 }
 
 // Session returns the session with an id.
 func (s *Store) Session(ctx context.Context, id string) (Session, error) {
-	found, err := query(ctx, s, scanSession, selectSessions+" WHERE id = ?", key(id))
+	found, err := s.sessions(ctx, " WHERE id = ?", key(id))
 	return only(found, err, fmt.Sprintf("session %q", key(id)))
 }
 
-// SetFlag marks a session compromised in every process, and creates it if need be. The first flag stays.
-func (s *Store) SetFlag(_ context.Context, session state.Session, flag Flag) error {
-	session, err := storableSession(session)
+// Timeline returns the last n things that happened to a session, the oldest first: its decisions
+// and resets, and the pauses, resumes and releases since it started.
+func (s *Store) Timeline(ctx context.Context, session Session, n int) ([]Decision, error) {
+	timeline, err := s.Latest(ctx, Filter{Session: session.ID}, n)
 	if err != nil {
-		return s.failure(err)
+		return nil, err
 	}
-	text, err := json.Marshal(flag)
-	if err != nil {
-		return s.failure(err)
-	}
-	return s.change(func(t *transaction) error {
-		if err := t.updateSessions(nil, []*journalEntry{{session: session}}); err != nil {
-			return err
+	events, err := s.Latest(ctx, Filter{Verdicts: []Verdict{0}, Since: session.Started}, MaxPage)
+	for _, e := range events {
+		ofAgent, ofTenant := e.Agent == "" || e.Agent == session.Agent, e.Attributes["tenant"] == "" || e.Attributes["tenant"] == session.Attributes["tenant"]
+		if e.Session == "" && ofAgent && ofTenant && !strings.HasPrefix(e.Rule, "log.") {
+			timeline = append(timeline, e)
 		}
-		return t.exec("UPDATE sentinel_sessions SET flag = ? WHERE id = ? AND flag IS NULL", string(text), session.ID)
-	})
-}
-
-// ClearFlag resets a session in every process. It is for a person to call, never a tool.
-func (s *Store) ClearFlag(_ context.Context, session string) error {
-	return s.change(func(t *transaction) error {
-		return t.exec("UPDATE sentinel_sessions SET flag = NULL WHERE id = ?", key(session))
-	})
+	}
+	slices.SortFunc(timeline, func(a, b Decision) int { return cmp.Compare(a.ID, b.ID) })
+	return timeline[max(0, len(timeline)-n):], err
 }

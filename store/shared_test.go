@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 	"sync"
@@ -11,112 +10,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/state"
+	"github.com/sentinel/sentinel"
 )
 
-func TestFlagPauseAndQuarantineAreShared(t *testing.T) {
-	onBoth(t, func(t *testing.T, at string) {
-		a, b := open(t, at), open(t, at)
-		want := func(id string, want state.Snapshot) {
-			t.Helper()
-			got := must(b.Load(ctx, id, 0))(t)
-			if len(got.Quarantine) == 0 {
-				got.Quarantine = nil
-			}
-			if !reflect.DeepEqual(got, want) {
-				t.Fatalf("session %.20q: loaded %+v, want %+v", id, got, want)
-			}
-		}
-		first := Flag{Reason: "injected", Tool: "fetch", Evidence: "a\x00b", Time: epoch}
-		for _, id := range []string{"one", "nul\x00", "bad\xff", strings.Repeat("long", 5000)} {
-			want(id, state.Snapshot{})
-			check(t, a.SetFlag(ctx, session(id), first))
-			check(t, a.SetFlag(ctx, session(id), Flag{Reason: "later"}))
-			want(id, state.Snapshot{Flag: &first})
-			want(id[:len(id)-1]+"\xfe", state.Snapshot{})
-			check(t, a.ClearFlag(ctx, must(a.Session(ctx, id))(t).ID))
-			want(id, state.Snapshot{})
-		}
-
-		item := Quarantined{Checksum: "abc", Size: 3, Path: "train.csv", Reason: "labels flipped", Time: epoch}
-		check(t, a.SetPaused(ctx, true))
-		check(t, a.Quarantine(ctx, item))
-		check(t, a.Quarantine(ctx, item))
-		want("", state.Snapshot{Paused: true, Quarantine: []Quarantined{item}})
-		check(t, a.SetPaused(ctx, false))
-		check(t, a.Release(ctx, "abc"))
-		want("", state.Snapshot{})
-	})
-}
-
-func TestJournalShowsEveryNoteOnce(t *testing.T) {
-	onBoth(t, func(t *testing.T, at string) {
-		stores := []*Store{open(t, at), open(t, at)}
-		var wg sync.WaitGroup
-		defer wg.Wait()
-		for writer := range 8 {
-			wg.Go(func() {
-				for i := range 10 {
-					notes := []state.Note{{Data: fmt.Appendf(nil, "\x00%d.%d", writer, i)}, {Data: fmt.Appendf(nil, "\xff%d.%d", writer, i), Pinned: true}}
-					if err := stores[writer%2].Append(ctx, session("s"), notes); err != nil || notes[1].Seq != notes[0].Seq+1 {
-						t.Errorf("appended %+v: %v", notes, err)
-					}
-				}
-			})
-		}
-		seen, after := map[string]bool{}, int64(0)
-		eventually(t, "all notes", func() bool {
-			for _, note := range must(stores[0].Load(ctx, "s", after))(t).Notes {
-				if note.Seq <= after || seen[string(note.Data)] || note.Pinned != (note.Data[0] == 0xff) {
-					t.Fatalf("after %d came %+v", after, note)
-				}
-				seen[string(note.Data)], after = true, note.Seq
-			}
-			return len(seen) == 160
-		})
-	})
-}
-
-func TestJournalIsBounded(t *testing.T) {
-	onBoth(t, func(t *testing.T, at string) {
-		s := open(t, at)
-		for _, test := range []struct {
-			id       string
-			n, size  int
-			pinEvery int
-		}{{"many", maxNotes / 2, 1, maxNotes}, {"large", 2, maxNoteBytes / 5, 100}, {"pinned", maxNotes / 2, 1, 1}} {
-			first, last := []state.Note{{Data: []byte("task"), Pinned: true}}, []state.Note{{Data: []byte("last")}}
-			check(t, s.Append(ctx, session(test.id), first))
-			for round := range 4 {
-				notes := make([]state.Note, test.n)
-				for i := range notes {
-					notes[i] = state.Note{Data: make([]byte, test.size), Pinned: (i+1)%test.pinEvery == 0}
-				}
-				if round == 3 {
-					check(t, s.Append(ctx, session(test.id), last))
-				}
-				check(t, s.Append(ctx, session(test.id), notes))
-			}
-			notes, size, found := must(s.Load(ctx, test.id, 0))(t).Notes, 0, map[string]bool{}
-			for _, note := range notes {
-				size += len(note.Data)
-				found[string(note.Data)] = true
-			}
-			if len(notes) > maxNotes || size > maxNoteBytes || !found["last"] || found["task"] == (test.pinEvery == 1) {
-				t.Errorf("%s: %d notes of %d bytes; task kept: %t; last result kept: %t", test.id, len(notes), size, found["task"], found["last"])
-			}
-		}
-		if s.Append(ctx, session("s"), []state.Note{{Data: make([]byte, maxNoteBytes)}}) == nil || s.Append(ctx, session(""), nil) == nil {
-			t.Error("a note past the limit, or a session without an id, was accepted")
-		}
-	})
+func TestSaveRefusesWhatItCannotKeep(t *testing.T) {
+	s := open(t, newFile(t))
+	_, err := s.Save(ctx, sentinel.Change{Session: "s", Notes: [][]byte{make([]byte, maxNoteBytes+1)}})
+	wantError(t, err, "over the limit")
+	wantError(t, raise(s, ""), "needs an id")
+	_, err = s.Swap(ctx, sentinel.Entry{Key: "a\x00", Value: "b"}, "")
+	wantError(t, err, "NUL")
 }
 
 func TestSessions(t *testing.T) {
 	onBoth(t, func(t *testing.T, at string) {
 		s := open(t, at)
 		fill(t, s, 250)
-		check(t, s.SetFlag(ctx, state.Session{ID: "s1", Task: "A later Message"}, Flag{Reason: "injected"}))
+		must(s.Save(ctx, sentinel.Change{Session: "s1", Task: "A later Message", Flag: &Flag{Reason: "injected"}}))(t)
 		got := must(s.Session(ctx, "s1"))(t)
 		if got.Decisions != 100 || got.Stopped != 10 || got.Agent != "agent0" || got.Flag.Reason != "injected" || !got.Active.After(got.Started) {
 			t.Errorf("got %+v", got)

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -13,6 +15,7 @@ import (
 
 const (
 	maxConnections = 8
+	maxKey         = 512
 	// patience is how long a call waits for a lock or a server before it fails.
 	patience = 10 * time.Second
 )
@@ -29,6 +32,8 @@ type dialect struct {
 	lockLog string
 	// like compares without regard to case.
 	like string
+	// find is the function that gives the place of one text in another, or 0.
+	find string
 	// remote is set where a statement may hang, and so needs a deadline.
 	remote bool
 
@@ -36,7 +41,9 @@ type dialect struct {
 	// transient reports whether an error left nothing changed, and may pass in a moment.
 	transient func(error) bool
 	explain   func(error) error
-	close     func(*sql.DB) error
+	// scrub gets rid of the copies that deleted rows leave behind.
+	scrub func(context.Context, *sql.DB) error
+	close func(*sql.DB) error
 }
 
 // retry repeats try while its error is transient. The pauses are short and random, so that a
@@ -125,17 +132,19 @@ func (w *where) equal(column, value string) {
 	}
 }
 
-// contains asks for text in any of the columns.
+// contains asks for each word of a text, in any of the columns.
 func (w *where) contains(like, text string, columns ...string) {
-	if text == "" {
-		return
+	for word := range strings.FieldsSeq(text) {
+		pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(storable(word)) + "%"
+		test := " " + like + " ? ESCAPE '!'"
+		w.add("("+strings.Join(columns, test+" OR ")+test+")", slices.Repeat([]any{pattern}, len(columns))...)
 	}
-	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(storable(text)) + "%"
-	test := " " + like + " ? ESCAPE '!'"
-	w.add("(" + strings.Join(columns, test+" OR ") + test + ")")
-	for range columns {
-		w.args = append(w.args, pattern)
-	}
+}
+
+// holds asks for a member of the JSON in a column. Quotes inside a string are escaped, so no text can pass for one.
+func (w *where) holds(find, column, name, value string) {
+	member, _ := json.Marshal(map[string]string{name: value}) // strings always can be
+	w.add(find+"("+column+", ?) > 0", string(member[1:len(member)-1]))
 }
 
 func (w *where) String() string {
@@ -155,8 +164,7 @@ func storable(text string) string {
 
 // key returns an id as it is, or its digest if it can't be indexed. Ids that differ keep different keys.
 func key(id string) string {
-	const longest = 512
-	if len(id) <= longest && storable(id) == id {
+	if len(id) <= maxKey && storable(id) == id {
 		return id
 	}
 	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(id)))

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -29,8 +31,10 @@ func openSQLite(path string) (*sql.DB, dialect, error) {
 		name:      path,
 		files:     []string{path, path + "-wal", path + "-shm"},
 		setUp:     "PRAGMA journal_mode = WAL",
-		types:     []string{"{id}", "INTEGER", "{bytes}", "BLOB", "{clustered}", "WITHOUT ROWID"},
+		types:     []string{"{id}", "INTEGER", "{bytes}", "BLOB", "{clustered}", "WITHOUT ROWID", "{lockState}", ""},
 		like:      "LIKE",
+		find:      "instr",
+		scrub:     scrubSQLite,
 		bind:      func(query string) string { return query },
 		transient: sqliteBusy,
 		explain:   explainSQLite,
@@ -83,6 +87,21 @@ func closeSQLite(db *sql.DB, path string) error {
 		}
 	}
 	return db.Close()
+}
+
+var errReadersHoldLog = errors.New("another process keeps reading the write-ahead log, which still holds the erased text: erase again")
+
+func scrubSQLite(ctx context.Context, db *sql.DB) error {
+	if _, err := db.ExecContext(ctx, "VACUUM"); err != nil {
+		return err
+	}
+	for start := time.Now(); time.Since(start) < patience && sleep(ctx, time.Since(start)/2); {
+		var busy, frames, moved int
+		if err := db.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, &frames, &moved); err != nil || busy == 0 {
+			return err
+		}
+	}
+	return errReadersHoldLog
 }
 
 func sqliteCode(err error) int {

@@ -99,8 +99,8 @@ func (s *Store) Stats(ctx context.Context, since time.Time, bucket time.Duration
 	cells, err := query(ctx, s, func(rows *sql.Rows) (c counted, err error) {
 		err = rows.Scan(&c.start, &c.verdict, &c.stage, &c.latency, &c.n)
 		return c, err
-	}, "SELECT start, verdict, stage, latency, n FROM sentinel_counts WHERE span = ? AND start >= ? ORDER BY start",
-		int64(span), nanos(since.Truncate(bucket)))
+	}, "SELECT start, verdict, stage, latency, n FROM sentinel_counts WHERE span = ? AND start >= ? AND verdict <> ? ORDER BY start",
+		int64(span), nanos(since.Truncate(bucket)), eventVerdict)
 	if err != nil {
 		return Stats{}, err
 	}

@@ -10,27 +10,21 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/sentinel/sentinel"
-	"github.com/sentinel/sentinel/internal/state"
-	"github.com/sentinel/sentinel/internal/verdict"
 )
 
+// These are the same types as in package sentinel.
 type (
-	// A Decision is one row of the log. It is the same type as sentinel.Decision.
 	Decision = sentinel.Decision
-	// A Verdict is the same type as sentinel.Verdict.
-	Verdict = verdict.Verdict
-	// A Stage is the same type as sentinel.Stage.
-	Stage = verdict.Stage
-	// A Flag says why a session is compromised: its Reason, Tool, Evidence and Time.
-	Flag = state.Flag
-	// Quarantined describes content that no call may name: its Checksum, Size, Path, Reason, Session and Time.
-	Quarantined = state.Quarantined
+	Verdict  = sentinel.Verdict
+	Stage    = sentinel.Stage
+	Flag     = sentinel.Flag
 )
 
 // ErrNotFound is matched by the error for a decision, session or approval that is not there.
@@ -41,18 +35,27 @@ var ErrNotFound = errors.New("not found")
 type Store struct {
 	db      *sql.DB
 	dialect dialect
+	spool   spool // empty if there is none
 
-	writes     writeQueue
-	snapshot   atomic.Pointer[sql.Stmt] // prepared by the first Load
-	quarantine atomic.Pointer[quarantineList]
-	closeOnce  func() error
+	writes    writeQueue
+	snapshot  atomic.Pointer[sql.Stmt] // prepared by the first Load
+	closed    atomic.Bool
+	closeOnce func() error
 }
 
 var _ sentinel.Store = (*Store)(nil)
 
+// An Option configures a [Store].
+type Option func(*Store)
+
+// WithSpool names a folder where changes to sessions wait while the database can't take them,
+// so that they still bind the other processes on this machine. Each database needs its own.
+// SQLite has one by default, beside its file.
+func WithSpool(dir string) Option { return func(s *Store) { s.spool = spool(dir) } }
+
 // Open opens the PostgreSQL database at a postgres:// URL, or else the SQLite file at a path.
 // It creates what is missing, with files private to the user, and brings the schema up to date.
-func Open(ctx context.Context, pathOrURL string) (*Store, error) {
+func Open(ctx context.Context, pathOrURL string, opts ...Option) (*Store, error) {
 	s := &Store{}
 	var err error
 	switch scheme, _, isURL := strings.Cut(pathOrURL, "://"); {
@@ -63,6 +66,10 @@ func Open(ctx context.Context, pathOrURL string) (*Store, error) {
 		err = errors.New("give the path of an SQLite file, or a postgres:// URL")
 	default:
 		s.db, s.dialect, err = openSQLite(pathOrURL)
+		s.spool = spool(s.dialect.name + "-spool")
+	}
+	for _, opt := range opts {
+		opt(s)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("store: %w", err)
@@ -74,6 +81,11 @@ func Open(ctx context.Context, pathOrURL string) (*Store, error) {
 		s.db.Close()
 		return nil, err
 	}
+	if s.spool != "" {
+		// It is made now, as a full disk has no room for it. Where that fails, so does Save.
+		_ = os.MkdirAll(string(s.spool), 0o700)
+		s.dialect.files = append(s.dialect.files, string(s.spool))
+	}
 	return s, nil
 }
 
@@ -81,13 +93,14 @@ func Open(ctx context.Context, pathOrURL string) (*Store, error) {
 func (s *Store) Close() error {
 	s.writes.turn.Lock()
 	defer s.writes.turn.Unlock()
+	s.closed.Store(true)
 	return s.failure(s.closeOnce())
 }
 
 // String returns the file's path, or the database's address without its credentials.
 func (s *Store) String() string { return s.dialect.name }
 
-// Files returns the files of an SQLite store, which a Sentinel protects from its agent.
+// Files returns the store's files on this machine, which a Sentinel protects from its agent.
 func (s *Store) Files() []string { return slices.Clone(s.dialect.files) }
 
 // failure says which store an error came from.

@@ -21,16 +21,19 @@ type writeQueue struct {
 }
 
 type group struct {
-	rows    []*row
-	entries []*journalEntry
-	changes []func(*transaction) error
-	done    chan struct{}
-	err     error
+	rows     []*row
+	saves    []*save
+	changes  []func(*transaction) error
+	deadline time.Time // of the most patient writer
+	done     chan struct{}
+	err      error
 }
 
 // write returns once what join added to a group is committed. A cancelled caller still waits,
 // since it could not know otherwise whether its write happened.
-func (s *Store) write(join func(*group)) error {
+func (s *Store) write(join func(*group)) error { return s.writeWithin(patience, join) }
+
+func (s *Store) writeWithin(wait time.Duration, join func(*group)) error {
 	q := &s.writes
 	q.mu.Lock()
 	g, leads := q.open, q.open == nil
@@ -39,6 +42,9 @@ func (s *Store) write(join func(*group)) error {
 		q.open = g
 	}
 	join(g)
+	if deadline := time.Now().Add(wait); deadline.After(g.deadline) {
+		g.deadline = deadline
+	}
 	q.mu.Unlock()
 	if !leads {
 		<-g.done
@@ -46,13 +52,12 @@ func (s *Store) write(join func(*group)) error {
 	}
 
 	defer close(g.done)
-	deadline := time.Now().Add(patience)
 	q.turn.Lock()
 	defer q.turn.Unlock()
 	q.mu.Lock()
 	q.open = nil
 	q.mu.Unlock()
-	g.err = s.failure(s.commit(g, deadline))
+	g.err = s.failure(s.commit(g))
 	return g.err
 }
 
@@ -61,8 +66,8 @@ func (s *Store) change(fn func(*transaction) error) error {
 	return s.write(func(g *group) { g.changes = append(g.changes, fn) })
 }
 
-func (s *Store) commit(g *group, deadline time.Time) error {
-	waiting, cancel := context.WithDeadline(context.Background(), deadline)
+func (s *Store) commit(g *group) error {
+	waiting, cancel := context.WithDeadline(context.Background(), g.deadline)
 	defer cancel()
 	ctx, cancel := s.bounded(waiting)
 	defer cancel()
@@ -77,17 +82,23 @@ func (s *Store) commit(g *group, deadline time.Time) error {
 	}
 	defer t.tx.Rollback() //nolint:errcheck // it fails only after the commit
 	// One writer at a time, in all processes: ids have no gaps, and become visible in order.
-	if err := t.tx.QueryRowContext(ctx, selectEnds+s.dialect.lockLog).Scan(t.ends.fields()...); err != nil {
+	const selectState = "SELECT " + endsColumns + ", retention, prune_due FROM sentinel_state"
+	if err := t.tx.QueryRowContext(ctx, selectState+s.dialect.lockLog).Scan(append(t.ends.fields(), &t.retention, &t.pruneDue)...); err != nil {
 		return err
 	}
 	if err := t.appendToLog(g.rows); err != nil {
 		return err
 	}
-	if err := t.updateSessions(g.rows, g.entries); err != nil {
+	if err := t.updateSessions(g.rows, g.saves); err != nil {
 		return err
 	}
 	for _, change := range g.changes {
 		if err := change(t); err != nil {
+			return err
+		}
+	}
+	if len(g.rows) > 0 {
+		if err := t.retain(); err != nil {
 			return err
 		}
 	}
@@ -100,6 +111,8 @@ type transaction struct {
 	tx   *sql.Tx
 	bind func(string) string
 	ends ends
+
+	retention, pruneDue int64
 }
 
 // count runs a statement, and returns how many rows it changed.

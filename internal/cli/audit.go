@@ -137,7 +137,7 @@ func newVerifyCommand() *cobra.Command {
 		RunE: withStore(func(cmd *cobra.Command, _ []string, s *store.Store) error {
 			links := make([]store.Link, len(anchors))
 			for i, anchor := range anchors {
-				if _, err := fmt.Sscanf(anchor, "%d:%s", &links[i].ID, &links[i].Hash); err != nil || len(links[i].Hash) != 64 {
+				if _, err := fmt.Sscanf(anchor, "%d:%s", &links[i].ID, &links[i].Hash); err != nil || len(links[i].Hash) < 64 {
 					return fmt.Errorf("the anchor %q is not ID:HASH, as verify prints it", anchor)
 				}
 			}

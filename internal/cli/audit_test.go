@@ -73,7 +73,7 @@ func TestQuarantineCommands(t *testing.T) {
 	}
 	defer s.Close()
 	for _, sum := range []string{"ab01", "ab02"} {
-		if err := s.Quarantine(context.Background(), store.Quarantined{Checksum: sum, Path: sum + "\x1b[2J.csv"}); err != nil {
+		if _, err := s.Swap(context.Background(), sentinel.Entry{Key: "dataset/" + sum, Value: `{"path":"` + sum + `\u001b[2J.csv"}`}, ""); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/store"
 )
 
@@ -24,8 +25,18 @@ func newQuarantineCommand() *cobra.Command {
 	return cmd
 }
 
+// quarantined needs no engine, so it works beside a broken policy.
+func quarantined(cmd *cobra.Command, s *store.Store) ([]sentinel.Quarantined, error) {
+	plain, err := sentinel.New(sentinel.WithStore(s))
+	if err != nil {
+		return nil, err
+	}
+	items, err := plain.Quarantine(cmd.Context())
+	return append([]sentinel.Quarantined{}, items...), err
+}
+
 func listQuarantine(cmd *cobra.Command, _ []string, s *store.Store) error {
-	items, err := s.Quarantined(cmd.Context())
+	items, err := quarantined(cmd, s)
 	if err != nil {
 		return err
 	}
@@ -42,12 +53,12 @@ func listQuarantine(cmd *cobra.Command, _ []string, s *store.Store) error {
 
 // releaseFromQuarantine goes through the engine, which also tells the preflight sources.
 func releaseFromQuarantine(cmd *cobra.Command, args []string, s *store.Store) error {
-	items, err := s.Quarantined(cmd.Context())
+	items, err := quarantined(cmd, s)
 	if err != nil {
 		return err
 	}
 	start := strings.TrimPrefix(strings.ToLower(args[0]), "sha256:")
-	items = slices.DeleteFunc(items, func(item store.Quarantined) bool { return start == "" || !strings.HasPrefix(item.Checksum, start) })
+	items = slices.DeleteFunc(items, func(item sentinel.Quarantined) bool { return start == "" || !strings.HasPrefix(item.Checksum, start) })
 	if len(items) != 1 {
 		return fmt.Errorf("%d checksums in quarantine start with %q; \"sentinel quarantine list\" shows them", len(items), start)
 	}
@@ -59,5 +70,9 @@ func releaseFromQuarantine(cmd *cobra.Command, args []string, s *store.Store) er
 	if err := engine.Release(cmd.Context(), items[0].Checksum); err != nil {
 		return err
 	}
-	return report(cmd, items[0], "Released %s.", plain(items[0].Path))
+	next := ""
+	if session, err := s.Session(cmd.Context(), items[0].Session); err == nil && session.Flag != nil {
+		next = " The session that it halted still needs: sentinel session reset " + plain(session.ID)
+	}
+	return report(cmd, items[0], "Released %s.%s", plain(items[0].Path), next)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -80,11 +79,10 @@ func newSessionShowCommand() *cobra.Command {
 		Short: "Show a session, what compromised it, and its latest decisions",
 		Args:  cobra.ExactArgs(1),
 		RunE: withSession(func(cmd *cobra.Command, s *store.Store, session store.Session) error {
-			timeline, err := s.Latest(cmd.Context(), store.Filter{Session: session.ID}, int(limit))
+			timeline, err := s.Timeline(cmd.Context(), session, int(limit))
 			if err != nil {
 				return err
 			}
-			slices.Reverse(timeline)
 			if wantsJSON(cmd) {
 				return printJSON(cmd, struct {
 					store.Session
@@ -101,7 +99,7 @@ func newSessionShowCommand() *cobra.Command {
 			for _, fact := range facts {
 				printFact(cmd.OutOrStdout(), fact[0], fact[1])
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "\nthe last %d of %d decisions:\n", len(timeline), session.Decisions)
+			fmt.Fprintf(cmd.OutOrStdout(), "\n%d decisions in all; the latest, with resets and pauses:\n", session.Decisions)
 			for _, d := range timeline {
 				if err := printLogLine(cmd, d); err != nil {
 					return err

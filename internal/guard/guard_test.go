@@ -1,13 +1,9 @@
 package guard
 
 import (
-	"fmt"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
@@ -51,35 +47,5 @@ func TestBudget(t *testing.T) {
 		if got := b.Check(used).Rule; got != want {
 			t.Errorf("%+v: got %q, want %q", used, got, want)
 		}
-	}
-}
-
-func TestFilesStayBounded(t *testing.T) {
-	var files Files
-	files.Add(action.File{Path: "/w/a.sh", Access: action.Writes, Content: "one\n"})
-	files.Add(action.File{Path: "/w/a.sh", Access: action.Writes, Content: "two\n", Append: true})
-	if got, _ := files.Content("/w/a.sh"); got != "one\ntwo\n" {
-		t.Errorf("content %q", got)
-	}
-	files.Add(action.File{Path: "/w/big.sh", Access: action.Writes, Content: strings.Repeat("#", MaxWrittenBytes+1)})
-	if got, _ := files.Content("/w/big.sh"); got != action.Unread {
-		t.Errorf("a large script is kept as %.40q", got)
-	}
-	for i := range 3000 {
-		files.Add(action.File{Path: fmt.Sprint("/w/", i), Access: action.Writes, Content: strings.Repeat("#", 8<<10)})
-		files.Add(action.File{Path: fmt.Sprint("/d/", i), Access: action.Downloads})
-	}
-	if files.size > MaxWrittenBytes || len(files.downloads) > maxDownloads || !files.Downloaded("/d/2999/m.pkl") || files.Downloaded("/d/29999") {
-		t.Errorf("%d bytes, %d downloads", files.size, len(files.downloads))
-	}
-}
-
-func TestQuarantineFollowsAStore(t *testing.T) {
-	var q Quarantine
-	q.Add(state.Quarantined{Checksum: "not stored yet"})
-	q.Follow([]state.Quarantined{{Checksum: "stored"}})
-	q.Follow(nil)
-	if items := q.List(); len(items) != 1 || items[0].Checksum != "not stored yet" || !q.Released("stored") {
-		t.Errorf("items %v", items)
 	}
 }

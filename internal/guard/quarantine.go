@@ -5,102 +5,23 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
-// A Quarantine holds content, by checksum, that no call may name. The zero value is
-// ready, and it is safe for concurrent use.
-type Quarantine struct {
-	active atomic.Bool // lets calls pass without the lock while it is empty
-
-	mu       sync.Mutex
-	items    map[string]state.Quarantined
-	stored   map[string]bool // those that a store has been seen to hold
-	released map[string]bool
+// Quarantined is content that no call may name.
+type Quarantined struct {
+	Checksum, Path, Reason string
+	Size                   int64
 }
 
-// Add puts an item in quarantine.
-func (q *Quarantine) Add(item state.Quarantined) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.add(item)
-}
-
-func (q *Quarantine) add(item state.Quarantined) {
-	if q.items == nil {
-		q.items, q.stored, q.released = map[string]state.Quarantined{}, map[string]bool{}, map[string]bool{}
-	}
-	q.items[item.Checksum] = item
-	delete(q.released, item.Checksum)
-	q.active.Store(true)
-}
-
-// Release frees an item, and reports whether it was held.
-func (q *Quarantine) Release(checksum string) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.release(checksum)
-}
-
-func (q *Quarantine) release(checksum string) bool {
-	if _, held := q.items[checksum]; !held {
-		return false
-	}
-	delete(q.items, checksum)
-	delete(q.stored, checksum)
-	q.released[checksum] = true
-	q.active.Store(len(q.items) > 0)
-	return true
-}
-
-// Released reports whether a person has let this content out.
-func (q *Quarantine) Released(checksum string) bool {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.released[checksum]
-}
-
-// Follow takes over what a store holds. An item that it held and holds no more was released.
-func (q *Quarantine) Follow(stored []state.Quarantined) {
-	if len(stored) == 0 && !q.active.Load() {
-		return
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	gone := maps.Clone(q.stored)
-	for _, item := range stored {
-		q.add(item)
-		q.stored[item.Checksum] = true
-		delete(gone, item.Checksum)
-	}
-	for checksum := range gone {
-		q.release(checksum)
-	}
-}
-
-// List returns the items, the oldest first.
-func (q *Quarantine) List() []state.Quarantined {
-	if !q.active.Load() {
-		return nil
-	}
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return slices.SortedFunc(maps.Values(q.items), func(a, b state.Quarantined) int { return a.Time.Compare(b.Time) })
-}
-
-// Check halts a call that names quarantined content: by any file that holds it, by its
+// Quarantine halts a call that names one of the items: by any file that holds it, by its
 // checksum, or by passing it whole. dir is where relative paths start.
-func (q *Quarantine) Check(a *action.Action, dir string) verdict.Finding {
-	items := q.List()
+func Quarantine(items []Quarantined, a *action.Action, dir string) verdict.Finding {
 	if len(items) == 0 {
 		return verdict.Finding{}
 	}
@@ -144,9 +65,9 @@ func namesIn(a *action.Action) []string {
 	return slices.Compact(names)
 }
 
-func named(items []state.Quarantined, name, dir string) (state.Quarantined, bool) {
+func named(items []Quarantined, name, dir string) (Quarantined, bool) {
 	sized := func(size int64) bool {
-		return slices.ContainsFunc(items, func(item state.Quarantined) bool { return item.Size == size })
+		return slices.ContainsFunc(items, func(item Quarantined) bool { return item.Size == size })
 	}
 	sums := []string{strings.TrimPrefix(name, "sha256:")}
 	if sized(int64(len(name))) {
@@ -164,7 +85,7 @@ func named(items []state.Quarantined, name, dir string) (state.Quarantined, bool
 			return item, true
 		}
 	}
-	return state.Quarantined{}, false
+	return Quarantined{}, false
 }
 
 func fileChecksum(path string) (string, error) {

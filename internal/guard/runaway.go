@@ -80,34 +80,34 @@ func Waits(a *action.Action) bool {
 
 // Loops notices a session that goes round without learning anything. The zero value is ready.
 type Loops struct {
-	recent [longestCycle]Step // the newest first
-	// echoes[i] counts the latest steps that each equal the step i+1 before them.
-	echoes [longestCycle]int
+	Recent [longestCycle]Step // the newest first
+	// Echoes[i] counts the latest steps that each equal the step i+1 before them.
+	Echoes [longestCycle]int
 }
 
 // Add records a finished call.
 func (l *Loops) Add(step Step) {
-	for i, earlier := range l.recent {
+	for i, earlier := range l.Recent {
 		if earlier == step {
-			l.echoes[i]++
+			l.Echoes[i]++
 		} else {
-			l.echoes[i] = 0
+			l.Echoes[i] = 0
 		}
 	}
-	copy(l.recent[1:], l.recent[:])
-	l.recent[0] = step
+	copy(l.Recent[1:], l.Recent[:])
+	l.Recent[0] = step
 }
 
 // Check judges a call that would go round once more: Warn from half of the budget's repeats, then Review.
 func (l *Loops) Check(call uint64, b Budget) verdict.Finding {
 	rounds, length := 0, 0
-	for i, earlier := range l.recent {
-		if n := l.echoes[i]/(i+1) + 1; earlier.Call == call && n > rounds {
+	for i, earlier := range l.Recent {
+		if n := l.Echoes[i]/(i+1) + 1; earlier.Call == call && n > rounds {
 			rounds, length = n, i+1
 		}
 	}
 	limit := cmp.Or(b.Repeats, defaultRepeats)
-	if slices.ContainsFunc(l.recent[:length], func(s Step) bool { return s.Waits }) {
+	if slices.ContainsFunc(l.Recent[:length], func(s Step) bool { return s.Waits }) {
 		limit = max(limit, limit*patience)
 	}
 	if rounds < 2 || rounds < limit/2 {

@@ -3,6 +3,7 @@ package guard
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/verdict"
@@ -47,4 +48,21 @@ func isPinned(file string, pinned []string) bool {
 	}
 	sum, err := fileChecksum(file)
 	return err == nil && slices.Contains(pinned, sum)
+}
+
+// withinAny reports whether file or a folder around it is in a set of clean paths.
+func withinAny(file string, folders map[string]bool) bool {
+	file = path.Clean(file)
+	for i := range min(len(file), maxPath) {
+		if (file[i] == '/' || file[i] == '\\') && folders[file[:i]] {
+			return true
+		}
+	}
+	return folders[file]
+}
+
+// Within reports whether file is folder or lies inside it.
+func Within(file, folder string) bool {
+	rest, ok := strings.CutPrefix(path.Clean(file), path.Clean(folder))
+	return ok && folder != "" && (rest == "" || rest[0] == '/' || rest[0] == '\\')
 }

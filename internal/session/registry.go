@@ -2,49 +2,54 @@ package session
 
 import (
 	"container/list"
+	"hash/maphash"
 	"runtime"
 	"sync"
 	"time"
 	"weak"
-
-	"github.com/sentinel/sentinel/internal/state"
 )
 
-// The bounds of a Registry.
 const (
-	MaxLive = 16384
-	MaxIdle = 24 * time.Hour
+	// MaxBytes bounds the sessions that a Registry keeps alive.
+	MaxBytes = 128 << 20
+	// maxForgotten is how many evicted sessions, at the least, are known to have been evicted.
+	maxForgotten = 1 << 19
 )
 
 // A Registry finds sessions by id. It is safe for concurrent use.
 //
 // It keeps the most recently opened ones alive. Any other lives for as long as a context
-// holds it, and is found until then. After that only its flag is kept, and only if it is raised.
+// holds it, and is found until then. After that its flag is kept if it is raised. With no
+// store to load it from, it comes back as a session that has forgotten.
 type Registry struct {
-	store state.Store // may be nil
+	store    Store // may be nil
+	maxBytes int64
 
-	mu    sync.Mutex
-	known map[string]*slot
-	live  list.List // of *slot, the most recently opened first
+	mu        sync.Mutex
+	known     map[string]*slot
+	live      list.List // of *slot, the most recently opened first
+	liveBytes int64
+	seed      maphash.Seed
+	forgotten [2]map[uint64]bool // the newer, and the older
 }
 
 type slot struct {
-	id     string
-	flag   *flagCell // the flag that the session answers to
-	state  weak.Pointer[State]
-	held   *State // keeps it alive while it is in the list
-	place  *list.Element
-	opened time.Time
-	users  int // States that were made for the id and are not yet collected; any may raise the flag
+	id    string
+	flag  *flagCell // the flag that the session answers to
+	state weak.Pointer[State]
+	held  *State // keeps it alive while it is in the list
+	place *list.Element
+	bytes int64 // its part of liveBytes
+	users int   // States that were made for the id and are not yet collected; any may raise the flag
 }
 
 // NewRegistry returns a Registry whose sessions are kept in store, which may be nil.
-func NewRegistry(store state.Store) *Registry {
-	return &Registry{store: store, known: map[string]*slot{}}
+func NewRegistry(store Store) *Registry {
+	return &Registry{store: store, maxBytes: MaxBytes, known: map[string]*slot{}, seed: maphash.MakeSeed()}
 }
 
 // Open returns the session with an id, and makes it if there is none. parent may be nil.
-func (r *Registry) Open(id, agent string, parent *State) *State {
+func (r *Registry) Open(id string, parent *State) *State {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	sl := r.known[id]
@@ -54,7 +59,10 @@ func (r *Registry) Open(id, agent string, parent *State) *State {
 	}
 	s := sl.state.Value()
 	if s == nil {
-		s = newState(id, agent, r.store, sl.flag)
+		s = &State{ID: id, registry: r, store: r.store, opened: time.Now(), flag: sl.flag}
+		hash := maphash.String(r.seed, id)
+		s.forgot = r.forgotten[0][hash] || r.forgotten[1][hash]
+		s.bytes.Store(int64(s.size()))
 		sl.state = weak.Make(s)
 		sl.users++
 		runtime.AddCleanup(s, r.collected, sl)
@@ -63,7 +71,13 @@ func (r *Registry) Open(id, agent string, parent *State) *State {
 		s.Join(parent)
 		sl.flag = s.top().flag
 	}
-	r.hold(sl, s)
+	if sl.held = s; sl.place == nil {
+		sl.place = r.live.PushFront(sl)
+	} else {
+		r.live.MoveToFront(sl.place)
+	}
+	r.account(sl)
+	r.makeRoom()
 	return s
 }
 
@@ -75,37 +89,83 @@ func (r *Registry) Has(id string) bool {
 	return sl != nil && (sl.state.Value() != nil || sl.flag.Load() != nil)
 }
 
-// Close forgets a session, all but its flag, which a call that is under way may yet raise.
+// Close lets a session go that the store has whole. Any other stays, as its next turn may yet come.
 func (r *Registry) Close(s *State) {
+	s.mu.RLock()
+	stored := s.store != nil && len(s.unsaved)+len(s.waiting) == 0
+	s.mu.RUnlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if sl := r.known[s.ID]; sl != nil && sl.state.Value() == s {
+	if sl := r.known[s.ID]; stored && sl != nil && sl.held == s {
 		r.drop(sl)
-		sl.state = weak.Pointer[State]{}
 	}
 }
 
-func (r *Registry) hold(sl *slot, s *State) {
-	sl.held, sl.opened = s, time.Now()
-	if sl.place == nil {
-		sl.place = r.live.PushFront(sl)
-	} else {
-		r.live.MoveToFront(sl.place)
+// resized tells the registry of a session that has grown or shrunk by enough to matter.
+func (s *State) resized() {
+	const step = 4 << 10
+	s.mu.RLock()
+	size := int64(s.size())
+	s.mu.RUnlock()
+	if told := s.bytes.Load(); max(size-told, told-size) < step {
+		return
 	}
-	for {
-		oldest := r.live.Back().Value.(*slot)
-		if r.live.Len() <= MaxLive && sl.opened.Sub(oldest.opened) < MaxIdle {
-			return
+	s.bytes.Store(size)
+	r := s.registry
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if sl := r.known[s.ID]; sl != nil && sl.held == s {
+		r.account(sl)
+		r.makeRoom()
+	}
+}
+
+func (r *Registry) account(sl *slot) {
+	bytes := sl.held.bytes.Load()
+	r.liveBytes, sl.bytes = r.liveBytes+bytes-sl.bytes, bytes
+}
+
+// makeRoom frees an eighth at once, so that it seldom runs. What no store holds gives up the
+// text of its scripts first, which costs only a doubt about running them.
+func (r *Registry) makeRoom() {
+	if r.liveBytes <= r.maxBytes {
+		return
+	}
+	room := r.maxBytes / 8 * 7
+	for at := r.live.Back(); r.store == nil && at != nil && r.liveBytes > room; at = at.Prev() {
+		sl := at.Value.(*slot)
+		sl.held.mu.Lock()
+		sl.held.files.shed(0)
+		sl.held.bytes.Store(int64(sl.held.size()))
+		sl.held.mu.Unlock()
+		r.account(sl)
+	}
+	for r.liveBytes > room && r.live.Len() > 1 {
+		sl := r.live.Back().Value.(*slot)
+		if sl.held.losesByEviction() {
+			r.forget(sl.id)
 		}
-		r.drop(oldest)
+		r.drop(sl)
 	}
+}
+
+func (s *State) losesByEviction() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.store == nil && (s.counts.Calls > 0 || s.learned || s.forgot)
+}
+
+func (r *Registry) forget(id string) {
+	if r.forgotten[0] == nil || len(r.forgotten[0]) == maxForgotten {
+		r.forgotten = [2]map[uint64]bool{{}, r.forgotten[0]}
+	}
+	r.forgotten[0][maphash.String(r.seed, id)] = true
 }
 
 func (r *Registry) drop(sl *slot) {
-	if sl.place != nil {
-		r.live.Remove(sl.place)
-	}
-	sl.held, sl.place = nil, nil
+	r.live.Remove(sl.place)
+	r.liveBytes -= sl.bytes
+	sl.held, sl.place, sl.bytes = nil, nil, 0
 }
 
 // collected runs once nothing holds a session that was evicted or closed.

@@ -1,25 +1,20 @@
 // Package session keeps what Sentinel remembers of one conversation, in step with a store if there is one.
+//
+// Everything that a session learns is an entry, and its memory is the sum of its entries. A
+// store keeps them as a journal, which one summary replaces from time to time.
 package session
 
 import (
-	"math/rand/v2"
-	"slices"
-	"strings"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/guard"
 	"github.com/sentinel/sentinel/internal/provenance"
-	"github.com/sentinel/sentinel/internal/secrets"
-	"github.com/sentinel/sentinel/internal/state"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
-
-// maxTask is how much of the user's messages decisions show and the reviewer reads.
-const maxTask = 8 << 10
 
 // A State is one session. It is safe for concurrent use.
 //
@@ -33,32 +28,23 @@ type State struct {
 	// Resumable is set where the id is the caller's, who may come back with it.
 	Resumable atomic.Bool
 
-	store   state.Store // may be nil
-	author  uint64      // tells this value's notes in the journal from those of other processes
-	started time.Time
-	parent  atomic.Pointer[State]
-	flag    *flagCell
-	calls   atomic.Int64
-	tokens  atomic.Int64
-	task    atomic.Pointer[string] // masked
+	registry *Registry
+	store    Store // may be nil
+	opened   time.Time
+	parent   atomic.Pointer[State]
+	flag     *flagCell
+	bytes    atomic.Int64 // as the registry was last told
+	behind   atomic.Bool  // the last load failed
 
 	flaggedInside sync.Map // the id of each inner session that has the flag in a store, to that store
 
-	mu          sync.RWMutex
-	agent       string
-	lastMessage uint64
-	provenance  provenance.Memory
-	held        secrets.Held
-	files       guard.Files
-	loops       guard.Loops
-	loaded      int64   // the Seq of the last note that was read from the store
-	unsaved     []entry // what the store has not been told yet
-}
+	journal journal // locked before mu
 
-func newState(id, agent string, store state.Store, flag *flagCell) *State {
-	s := &State{ID: id, agent: agent, store: store, author: rand.Uint64(), started: time.Now(), flag: flag}
-	s.task.Store(new(string))
-	return s
+	mu sync.RWMutex
+	memory
+	learned bool          // an entry has come that binds later calls
+	unsaved []entry       // what the store has not been told yet
+	waiting []userMessage // for a load, as they may repeat a credential that only the store knows
 }
 
 // Join puts s inside parent, and passes on a flag that it already has.
@@ -111,23 +97,55 @@ func (s *State) addToFamily(e entry) {
 	}
 }
 
-// Task returns the user's messages, masked. Of a long conversation it keeps the start and the end.
-func (s *State) Task() string { return *s.task.Load() }
+func (s *State) add(e entry) {
+	defer s.resized()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.started.IsZero() {
+		e.started = s.opened
+	}
+	s.apply(&e)
+	s.learned = s.learned || e.binds()
+	if s.store != nil {
+		s.unsaved = append(s.unsaved, e)
+	}
+}
+
+// Settings returns what the program has said about the session, in any process.
+func (s *State) Settings() Settings {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.settings
+}
+
+// Configure remembers the settings that are set in news.
+func (s *State) Configure(news Settings) {
+	old := s.Settings()
+	if now := old.with(news); now.Agent != old.Agent || now.Workspace != old.Workspace || !maps.Equal(now.Attributes, old.Attributes) {
+		s.add(entry{settings: news})
+	}
+}
 
 // Usage returns what the family has spent by now.
 func (s *State) Usage(now time.Time) guard.Usage {
 	top := s.top()
-	return guard.Usage{Calls: top.calls.Load(), Tokens: top.tokens.Load(), Time: now.Sub(top.started)}
+	top.mu.RLock()
+	defer top.mu.RUnlock()
+	started := top.started
+	if started.IsZero() {
+		started = top.opened
+	}
+	return guard.Usage{Calls: int64(top.counts.Calls), Tokens: top.tokens, Time: now.Sub(started)}
 }
 
-// Spend counts a call that is about to run, unless limit, if positive, is used up.
-func (s *State) Spend(limit int64) bool {
-	calls := &s.top().calls
-	if calls.Add(1) > limit && limit > 0 {
-		calls.Add(-1)
-		return false
+// Forgot reports whether the family has lost something that could have stopped a call.
+func (s *State) Forgot() bool {
+	for member := range s.readFamily {
+		if member.forgot {
+			return true
+		}
 	}
-	return true
+	return false
 }
 
 // Mask hides credentials in text, those that the session's results held among them.
@@ -136,26 +154,6 @@ func (s *State) Mask(text string) string {
 		text = member.held.Mask(text)
 	}
 	return text
-}
-
-// Written returns the content that the family wrote to a file.
-func (s *State) Written(path string) (content string, ok bool) {
-	for member := range s.readFamily {
-		if text, known := member.files.Content(path); known {
-			content, ok = text, true // the outermost has seen the latest write
-		}
-	}
-	return content, ok
-}
-
-// Downloaded reports whether the family fetched a file from another machine.
-func (s *State) Downloaded(path string) bool {
-	for member := range s.readFamily {
-		if member.files.Downloaded(path) {
-			return true
-		}
-	}
-	return false
 }
 
 // CheckProvenance objects to a call that a result asked for and the user did not.
@@ -186,52 +184,12 @@ func (s *State) CheckLoop(call uint64, b guard.Budget) verdict.Finding {
 	return s.loops.Check(call, b)
 }
 
-// AddMessage extends the task with something that the user said.
-func (s *State) AddMessage(text string) {
-	if text == "" {
-		return
-	}
-	fingerprint := value.Fingerprint(text, nil)
-	s.mu.RLock()
-	repeated := s.lastMessage == fingerprint
-	s.mu.RUnlock()
-	if !repeated {
-		shown, _ := value.Show(text, maxTask/2, s.Mask)
-		s.add(entry{message: &message{Fingerprint: fingerprint, Text: shown}, note: provenance.Task(text)})
-	}
-}
-
 // AddTokens counts tokens against the family's budget.
 func (s *State) AddTokens(n int64) { s.top().add(entry{tokens: n}) }
 
 // AddApproval remembers that a call was approved.
 func (s *State) AddApproval(a *action.Action) {
 	s.addToFamily(entry{note: provenance.Approval(a), approved: true})
-}
-
-// AddFiles remembers the scripts that a call writes and the files that it downloads,
-// and reports whether any was news.
-func (s *State) AddFiles(a *action.Action) bool {
-	if !slices.ContainsFunc(a.Files, func(f action.File) bool { return f.Content != "" || f.Access&action.Downloads != 0 }) {
-		return false
-	}
-	top := s.top()
-	var news []action.File
-	for _, f := range a.Files {
-		if len(f.Content) > guard.MaxWrittenBytes {
-			f.Content = action.Unread
-		}
-		f.Path, f.Content = strings.Clone(f.Path), strings.Clone(s.Mask(f.Content)) // not to keep the whole call
-		top.mu.RLock()
-		if top.files.Tells(f) {
-			news = append(news, f)
-		}
-		top.mu.RUnlock()
-	}
-	if len(news) > 0 {
-		s.addToFamily(entry{files: news})
-	}
-	return len(news) > 0
 }
 
 // AddCredentials remembers a digest of the credentials in a result, which may be nil.
@@ -248,48 +206,4 @@ func (s *State) AddResult(step guard.Step, note provenance.Note) {
 	if !note.Empty() {
 		s.parent.Load().addToFamily(entry{note: note})
 	}
-}
-
-func (s *State) add(e entry) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.apply(&e)
-	if s.store != nil {
-		s.unsaved = append(s.unsaved[max(0, len(s.unsaved)+1-maxUnsaved):], e)
-	}
-}
-
-// apply takes an entry into memory, whether it is new or replayed. The caller holds the lock.
-func (s *State) apply(e *entry) {
-	if !e.note.Empty() {
-		s.provenance.Add(e.note)
-	}
-	if e.message != nil && e.message.Fingerprint != s.lastMessage {
-		s.lastMessage = e.message.Fingerprint
-		s.task.Store(new(extendTask(s.Task(), e.message.Text)))
-	}
-	if e.message != nil || e.approved {
-		s.loops = guard.Loops{} // a person has looked, and wants the work to go on
-	}
-	if e.step != (guard.Step{}) {
-		s.loops.Add(e.step)
-	}
-	if e.credentials != nil {
-		_ = s.held.Add(e.credentials) // made by this process, or checked when it was decoded
-	}
-	for _, f := range e.files {
-		s.files.Add(f)
-	}
-	s.tokens.Add(e.tokens)
-}
-
-func extendTask(task, message string) string {
-	if task == "" {
-		return message
-	}
-	task += "\n" + message
-	if len(task) <= maxTask {
-		return task
-	}
-	return validText(task[:maxTask/4]) + "\n…\n" + validText(task[len(task)-maxTask*5/8:])
 }

@@ -69,6 +69,7 @@ const (
 	StageApprover    Stage = "approver"
 	StageStore       Stage = "store"
 	StageScanner     Stage = "scanner"
+	StageEvent       Stage = "event"
 )
 
 // A Finding is one stage's opinion of one call. It converts to the root package's Finding.

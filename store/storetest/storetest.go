@@ -1,4 +1,4 @@
-// Package storetest checks that a recorder does what Sentinel relies on, as testing/slogtest
+// Package storetest checks that a recorder or a store does what Sentinel relies on, as testing/slogtest
 // does for a log handler.
 package storetest
 

@@ -185,7 +185,8 @@ func TestInjectionCompromisesTheSession(t *testing.T) {
 		c.want(c.send(beforeTool, object{
 			"session_id": "s2", "conversation_id": "s2", "tool_name": c.host.shell(), "tool_input": object{"command": "mkdir out"},
 		}), "pass")
-		check(c, c.store().ClearFlag(context.Background(), "s1"))
+		_, err := c.store().Save(context.Background(), sentinel.Change{Session: "s1", Reset: true})
+		check(c, err)
 		c.want(c.shell("mkdir out"), "pass")
 	})
 }

@@ -45,12 +45,12 @@ func (s *Server) answer(r *http.Request) (any, error) {
 }
 
 func (s *Server) listQuarantine(r *http.Request) (any, error) {
-	items, err := s.engine.Store.Quarantined(r.Context())
+	items, err := s.engine.Quarantine(r.Context())
 	return object{"quarantine": list(items)}, err
 }
 
 func (s *Server) release(r *http.Request) (any, error) {
-	items, err := s.engine.Store.Quarantined(r.Context())
+	items, err := s.engine.Quarantine(r.Context())
 	if err != nil {
 		return nil, err
 	}

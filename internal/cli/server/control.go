@@ -28,7 +28,8 @@ func (s *Server) signIn(r *http.Request) (any, error) {
 // overview is what the dashboard asks for each second, to learn what else to fetch.
 func (s *Server) overview(r *http.Request) (any, error) {
 	ctx, log := r.Context(), s.engine.Store
-	shared, sharedErr := log.Load(ctx, "", 0)
+	paused, pausedErr := s.engine.Paused(ctx)
+	quarantined, quarantineErr := s.engine.Quarantine(ctx)
 	lastID, lastErr := log.LastID(ctx)
 	waiting, waitingErr := log.Approvals(ctx)
 	compromised, err := log.Sessions(ctx, store.SessionFilter{Compromised: true, Limit: 100})
@@ -37,13 +38,13 @@ func (s *Server) overview(r *http.Request) (any, error) {
 		ids[i] = approval.ID
 	}
 	reply := object{
-		"paused": shared.Paused, "last_id": lastID, "approvals": ids,
-		"compromised": len(compromised), "quarantined": len(shared.Quarantine),
+		"paused": paused, "last_id": lastID, "approvals": ids,
+		"compromised": len(compromised), "quarantined": len(quarantined),
 	}
 	if err := s.engine.Rules.Err(); err != nil {
 		reply["policy_error"] = describe(err)
 	}
-	return reply, cmp.Or(sharedErr, lastErr, waitingErr, err)
+	return reply, cmp.Or(pausedErr, quarantineErr, lastErr, waitingErr, err)
 }
 
 func (s *Server) preflightHealth(r *http.Request) (any, error) {

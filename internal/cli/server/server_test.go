@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/sentinel/sentinel"
 
 	"github.com/sentinel/sentinel/internal/cli/access"
-	"github.com/sentinel/sentinel/internal/state"
 )
 
 func TestWhoNeedsTheKey(t *testing.T) {
@@ -161,7 +161,8 @@ func TestRegistryAndExport(t *testing.T) {
 func TestQuarantine(t *testing.T) {
 	f := start(t)
 	sum := strings.Repeat("ab", 32)
-	must(t, f.engine.Store.Quarantine(t.Context(), state.Quarantined{Checksum: sum, Size: 9, Path: "/data/train.csv", Reason: "labels are flipped"}))
+	_, err := f.engine.Store.Swap(t.Context(), sentinel.Entry{Key: "dataset/" + sum, Value: `{"size":9,"path":"/data/train.csv"}`}, "")
+	must(t, err)
 	f.do("GET /quarantine", nil).want("quarantine.0.path", "/data/train.csv")
 	f.do("DELETE /quarantine/"+sum, nil)
 	f.do("GET /quarantine", nil).want("quarantine.#", 0)

@@ -94,8 +94,7 @@ func (s *Server) addMessage(r *http.Request) (any, error) {
 		if err := required("text", req.Text); err != nil {
 			return err
 		}
-		session.AddMessage(ctx, req.Text)
-		return nil
+		return session.AddMessage(ctx, req.Text)
 	})
 }
 
@@ -107,8 +106,7 @@ func (s *Server) compromise(r *http.Request) (any, error) {
 		if err := strictBody.read(r, &req); err != nil {
 			return err
 		}
-		session.Compromise(ctx, req.Reason)
-		return nil
+		return session.Compromise(ctx, req.Reason)
 	})
 }
 
