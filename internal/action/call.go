@@ -184,7 +184,8 @@ func (r *reader) toolCommand(o *object) {
 	if o.program != "" && !strings.HasPrefix(argv[0].text+" ", o.program+" ") {
 		// A tool called kubectl takes kubectl's arguments.
 		r.unproved = true
-		r.a.Operations = append(r.a.Operations, r.trial(func() { r.show(r.script(o.program+" "+commandLine(argv).text, word{})) })...)
+		dropped := r.trial(func() { r.show(r.script(o.program+" "+commandLine(argv).text, word{})) })
+		r.a.Operations = append(r.a.Operations, dropped...)
 		if len(o.command) == 0 {
 			return
 		}
@@ -350,7 +351,7 @@ func (r *reader) toolPath(o *object, file word, m meaning) {
 			r.send(place.Address{}, r.attach(file))
 		}
 	case o.edits || v&edits != 0:
-		r.replaceIn(file, o.replaced, o.content.text, o.everywhere)
+		r.edit(file, replacement{o.replaced, o.content.text, o.everywhere})
 	case o.hasContent && v&(reads|searches) == 0:
 		r.writeFile(file, o.content, o.appends || v&appends != 0)
 	case v&writes != 0 && m != isSource:

@@ -126,7 +126,7 @@ func namedDisposable(name string) bool {
 	}
 	for part := range strings.SplitSeq(strings.ToLower(name[2:len(name)-1]), "_") {
 		switch strings.TrimSuffix(part, "dir") {
-		case "tmp", "temp", "scratch", "build", "cache", "dist", "out", "output", "venv":
+		case "tmp", "temp", "scratch", "build", "cache", "dist", "out", "output", "venv", "test":
 			return true
 		}
 	}

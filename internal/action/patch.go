@@ -1,6 +1,10 @@
 package action
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/place"
+)
 
 // isPatch reports whether text is in the format of the apply_patch tool.
 func isPatch(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "*** Begin Patch") }
@@ -71,3 +75,47 @@ func (r *reader) editWith(file word, text string) {
 	name, p := r.locate(file)
 	r.judgeWrite(name, p, opaque(0), false)
 }
+
+// A replacement is an edit that puts text in the place of old.
+type replacement struct {
+	old, text  string
+	everywhere bool
+}
+
+// replace makes an edit as a host would, and reports whether it applies.
+func (r *reader) replace(before string, e replacement) (string, bool) {
+	n := strings.Count(before, e.old)
+	if e.old == "" || n == 0 || n > 1 && !e.everywhere || !r.spend(len(before)+n*len(e.text)) {
+		return "", false
+	}
+	return strings.ReplaceAll(before, e.old, e.text), true
+}
+
+// edit judges a replacement. In settings and shell scripts a piece says little alone, so there
+// the whole new text is worked out, if the old one is known.
+func (r *reader) edit(file word, e replacement) {
+	name, p := r.locate(file)
+	var before string
+	switch {
+	case holdsHook(p) && e.old != "":
+		r.editHostSettings(name, e)
+		return
+	case p.Kind == place.Settings:
+		before = r.textBefore(name)
+	case p.Kind == place.Plain:
+		if content, _ := r.contentOf(name); !isEdits(content.text) && (strings.HasPrefix(content.text, "#!") || strings.HasSuffix(name, ".sh")) {
+			before = content.text
+		}
+	}
+	after, ok := r.replace(before, e)
+	if !ok {
+		r.editWith(file, e.text)
+		return
+	}
+	r.record(File{Path: name, Access: Reads | Writes, Content: after})
+	r.judgeWrite(name, p, word{text: after}, false)
+	r.remember(name, word{text: after})
+}
+
+// isEdits reports whether what is known of a file is only the pieces that editWith has added.
+func isEdits(text string) bool { return strings.HasPrefix(text, "\n") }

@@ -161,7 +161,13 @@ func (r *reader) runFile(c *call, file word, interpreter string) bool {
 		// A script that runs itself is read once.
 		r.remember(name, opaque(0))
 		defer r.remember(name, code)
-		return r.code(interpreter, code, c.in)
+		if !isEdits(code.text) {
+			return r.code(interpreter, code, c.in)
+		}
+		// Pieces need not parse, and their variables are set elsewhere.
+		dropped := r.trial(func() { r.show(r.code(interpreter, code, c.in)) })
+		r.a.Operations = append(r.a.Operations, dropped...)
+		return opaque(0)
 	})
 	return true
 }

@@ -19,28 +19,14 @@ func holdsHook(p place.Place) bool {
 		(pack.Glob("settings*.json", name) || name == "hooks.json") && place.Wildcards(p.Path) == 0
 }
 
-// replaceIn judges an edit that puts new text in place of old.
-func (r *reader) replaceIn(file word, old, text string, everywhere bool) {
-	name, p := r.locate(file)
-	if p.Kind == place.Settings && old != "" {
-		// An edit of a value alone does not name its setting, so the whole file is judged.
-		before := r.textBefore(name)
-		if n := strings.Count(before, old); n > 0 && r.spend(len(before)+n*len(text)) {
-			r.writeFile(file, word{text: strings.ReplaceAll(before, old, text)}, false)
-			return
-		}
-	}
-	if !holdsHook(p) || old == "" {
-		r.editWith(file, text)
-		return
-	}
+// editHostSettings judges an edit of the settings that hold Sentinel's hook.
+func (r *reader) editHostSettings(name string, e replacement) {
 	f, rule := File{Path: name, Access: Reads | Writes}, "sentinel.files"
 	if before, ok := r.settingsIn(name); !ok && !r.env.Disk {
 		// Without the file, only an edit of whole settings can be judged.
-		old, text = changedLines(old, text)
+		old, text := changedLines(e.old, e.text)
 		rule = hostSettingsRule("{"+old+"}", "{"+text+"}")
-	} else if n := strings.Count(before, old); (n == 1 || n > 1 && everywhere) && r.spend(len(before)+n*len(text)) {
-		f.Content = strings.ReplaceAll(before, old, text)
+	} else if f.Content, ok = r.replace(before, e); ok {
 		rule = hostSettingsRule(before, f.Content)
 		r.remember(name, word{text: f.Content})
 	}
