@@ -140,7 +140,7 @@ func (f *datasetFlags) open(cmd *cobra.Command, path string) (*dataset.Baseline,
 		return nil, errors.New("name a trusted file with --baseline")
 	case isSavedBaseline(path):
 		baseline, err := readWithProgress(cmd, path, dataset.Load)
-		if err == nil && f.label != "" && table.Key(f.label) != table.Key(baseline.Label()) {
+		if err == nil && f.label != "" && !table.SameName(f.label, baseline.Label()) {
 			return nil, fmt.Errorf("%s was learned with the label %q, not %q", path, baseline.Label(), f.label)
 		}
 		return baseline, err

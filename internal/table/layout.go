@@ -19,10 +19,11 @@ const (
 type layout struct {
 	separator  rune
 	rows       [][]string
-	header     int  // position in rows
-	named      bool // the header holds a name that the caller expects
-	fitting    int  // rows as wide as the header
-	bareQuotes bool // cells such as 5" disk, with a quote that nothing escapes
+	ends       []int64 // of the rows, in the file
+	header     int     // position in rows
+	named      bool    // the header holds a name that the caller expects
+	fitting    int     // rows as wide as the header
+	bareQuotes bool    // cells such as 5" disk, with a quote that nothing escapes
 }
 
 func findLayout(preview []byte, names []string) (layout, error) {
@@ -41,7 +42,7 @@ func findLayout(preview []byte, names []string) (layout, error) {
 			return best, errors.New("the file is not CSV text: save it as CSV in UTF-8")
 		}
 	}
-	best.bareQuotes = hasBareQuotes(preview, best.separator)
+	best.bareQuotes = hasBareQuotes(preview[best.ends[best.header]:], best.separator)
 	return best, nil
 }
 
@@ -53,7 +54,7 @@ func readLayout(preview []byte, separator rune, names []string) layout {
 			break
 		}
 		if tidy(cells) {
-			l.rows = append(l.rows, cells)
+			l.rows, l.ends = append(l.rows, cells), append(l.ends, c.InputOffset())
 		}
 	}
 	if l.rows == nil {
@@ -62,10 +63,10 @@ func readLayout(preview []byte, separator rune, names []string) layout {
 	top := l.rows[:min(len(l.rows), maxTitleRows+1)]
 	expected := make(map[string]bool, len(names))
 	for _, name := range names {
-		expected[Key(name)] = name != ""
+		expected[looseKey(name)] = looseKey(name) != ""
 	}
 	l.header = slices.IndexFunc(top, func(cells []string) bool {
-		return slices.ContainsFunc(cells, func(cell string) bool { return expected[Key(cell)] })
+		return slices.ContainsFunc(cells, func(cell string) bool { return expected[looseKey(cell)] })
 	})
 	if l.named = l.header >= 0; !l.named {
 		l.header = firstFullRow(top, usualWidth(l.rows))
@@ -119,10 +120,10 @@ func (l layout) decimalComma() bool {
 	votes := 0
 	for _, cells := range l.rows[l.header+1:] {
 		for _, cell := range cells {
-			if _, ok := parseNumber(cell, ',', '.'); ok {
+			if _, _, ok := parseQuantity(cell, ',', '.'); ok {
 				votes++
 			}
-			if _, ok := parseNumber(cell, '.', ','); ok {
+			if _, _, ok := parseQuantity(cell, '.', ','); ok {
 				votes--
 			}
 		}

@@ -30,6 +30,7 @@ type Reader struct {
 	source       *lineSource
 	csv          *csv.Reader
 	header       []string
+	titles       int
 	decimalComma bool
 }
 
@@ -48,11 +49,9 @@ func NewReader(r io.Reader, names ...string) (*Reader, error) {
 	}
 	t := &Reader{source: source, csv: newCSV(buffered, found.separator), decimalComma: found.decimalComma()}
 	t.csv.ReuseRecord = true
-	var cells []string
-	for range found.header + 1 {
-		if cells, err = t.next(); err != nil {
-			return nil, err
-		}
+	cells, err := t.skipTitles(found.header, len(trimEnd(found.rows[found.header], 0)))
+	if err != nil {
+		return nil, err
 	}
 	t.header = slices.Clone(trimEnd(cells, 0))
 	t.csv.LazyQuotes = found.bareQuotes
@@ -62,16 +61,19 @@ func NewReader(r io.Reader, names ...string) (*Reader, error) {
 // Header returns the column names as the file spells them.
 func (t *Reader) Header() []string { return t.header }
 
+// Titles returns the number of rows above the header, which Read passes over.
+func (t *Reader) Titles() int { return t.titles }
+
 // Separator returns the character between cells.
 func (t *Reader) Separator() rune { return t.csv.Comma }
 
-// Column returns the position of the named column, ignoring case and spaces.
+// Column returns the position of the named column, ignoring case, spaces and underscores.
 func (t *Reader) Column(name string) (int, error) {
-	i := indexOf(t.header, name)
+	i := t.Match([]string{name})[0]
 	switch {
 	case i < 0:
 		return 0, fmt.Errorf("no column %q: the header has %.40q", name, t.header[:min(len(t.header), 30)])
-	case indexOf(t.header[i+1:], name) >= 0:
+	case indexOf(t.header[i+1:], t.header[i]) >= 0:
 		return 0, fmt.Errorf("two columns are named %q", name)
 	}
 	return i, nil
@@ -81,6 +83,9 @@ func (t *Reader) Column(name string) (int, error) {
 // io.EOF. The next call overwrites the slice.
 func (t *Reader) Read() ([]string, error) {
 	cells, err := t.next()
+	if err == nil {
+		err = t.checkQuotes(cells, len(t.header), t.csv.LazyQuotes)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +106,39 @@ func Key(text string) string {
 	return strings.ToLower(strings.TrimSpace(norm.NFKC.String(text)))
 }
 
+// looseKey is Key without the marks that join the words of a name.
+func looseKey(name string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" \t\n_-.", r) {
+			return -1
+		}
+		return r
+	}, Key(name))
+}
+
+// SameName reports whether two spellings, such as "Embark Town" and embark_town, name one column.
+func SameName(a, b string) bool { return looseKey(a) == looseKey(b) }
+
+// Match returns the position in the header of each name, or -1. A name as it is spelt comes
+// before one that differs in spaces or underscores, and no column is given twice.
+func (t *Reader) Match(names []string) []int {
+	positions, taken := slices.Repeat([]int{-1}, len(names)), make([]bool, len(t.header))
+	for _, key := range [...]func(string) string{Key, looseKey} {
+		free := map[string]int{}
+		for i, name := range slices.Backward(t.header) {
+			if !taken[i] {
+				free[key(name)] = i
+			}
+		}
+		for n, name := range names {
+			if i, ok := free[key(name)]; ok && positions[n] < 0 && !taken[i] {
+				positions[n], taken[i] = i, true
+			}
+		}
+	}
+	return positions
+}
+
 func (t *Reader) next() ([]string, error) {
 	for {
 		t.source.sinceRow = 0
@@ -109,7 +147,7 @@ func (t *Reader) next() ([]string, error) {
 			return nil, err
 		}
 		if tidy(cells) {
-			return cells, nil
+			return cells, t.checkEncoding(cells)
 		}
 	}
 }

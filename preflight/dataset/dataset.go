@@ -97,9 +97,7 @@ func (b *Baseline) compare(file *frame, report *Report) {
 		report.add(c.flips()...)
 	}
 	report.add(c.triggers()...)
-	if min(b.frame.rows(), file.rows()) < 200 {
-		report.note("with under 200 rows in a file, only gross changes can be found")
-	}
+	report.Limits = append(report.Limits, c.limits()...)
 }
 
 func withFile[T any](path string, read func(io.Reader) (*T, error)) (*T, error) {

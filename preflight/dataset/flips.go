@@ -105,19 +105,22 @@ func (c *comparison) flips() []Finding {
 	return []Finding{{FlippedLabels, []string{c.file.label().Name}, message, lines}}
 }
 
+var doubtLevels = [...]float32{0.002, 0.01, 0.05, contradicted, 0.6}
+
+// Held-out mistakes vary more than independent ones, since the folds' models
+// share rows. Counting each test four times allows for that.
+const flipTests = 4 * 2 * len(doubtLevels)
+
 // excessDoubt tests the whole file and each class, at several levels of doubt.
 func (c *comparison) excessDoubt() (lines []int, message string) {
-	levels := []float32{0.002, 0.01, 0.05, contradicted, 0.6}
 	best, bestClass, found := 0.0, anyClass, tally{}
 	var bestOdds float32
 	for class := anyClass; class < c.trusted.Classes; class++ {
-		// Held-out mistakes vary more than independent ones, since the folds'
-		// models share rows. Counting each test four times allows for that.
-		tests := 4 * 2 * len(levels)
+		tests := flipTests
 		if class != anyClass {
 			tests *= c.trusted.Classes
 		}
-		for _, odds := range levels {
+		for _, odds := range doubtLevels {
 			var t tally
 			t.hits, t.rows = c.checked.count(class, odds)
 			t.refHits, t.refRows = c.trusted.count(class, odds)

@@ -23,6 +23,7 @@ const (
 type column struct {
 	Name   string   `json:"name"`
 	Role   role     `json:"role"`
+	Unit   string   `json:"unit,omitempty"` // of numbers, such as $ or kg
 	Levels []string `json:"levels,omitempty"`
 	Values floats   `json:"values,omitempty"` // nil if not compared, or absent from the file
 }
@@ -99,7 +100,7 @@ func (f *frame) sample(n int) *frame {
 	}
 	s := &frame{lines: pick(f.lines, rows), checksum: f.checksum}
 	for _, c := range f.columns {
-		s.columns = append(s.columns, &column{c.Name, c.Role, c.Levels, pick(c.Values, rows)})
+		s.columns = append(s.columns, &column{c.Name, c.Role, c.Unit, c.Levels, pick(c.Values, rows)})
 	}
 	return s
 }

@@ -15,9 +15,9 @@ func Inspect(ctx context.Context, r io.Reader, label string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	report.note("without a baseline, drift and most triggers can't be seen")
+	report.limit("without a baseline, drift and most triggers can't be seen")
 	if f.label() == nil {
-		report.note("without a label column, labels and triggers are not checked")
+		report.limit("without a label column, labels and triggers are not checked")
 		return report, nil
 	}
 	sample := f.sample(baselineRows)

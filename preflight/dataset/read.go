@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -33,23 +34,12 @@ func readNew(ctx context.Context, r io.Reader, label string) (*frame, *Report, e
 			return nil, nil, err
 		}
 	}
-	head, lines, err := in.head()
-	if err != nil {
-		return nil, nil, err
-	}
 	for i, name := range in.table.Header() {
 		c := &column{Name: name, Role: classLabel}
 		if i != labelAt {
-			cells := make([]string, len(head))
-			for row := range head {
-				cells[row] = head[row][i]
-			}
-			c.Role = guessRole(in.table, cells)
+			c.Role, c.Unit = guessRole(in.table, in.headCells(i))
 		}
 		in.bind(c, i)
-	}
-	for row, cells := range head {
-		in.append(cells, lines[row])
 	}
 	if err := in.readRest(ctx); err != nil {
 		return nil, nil, err
@@ -76,24 +66,44 @@ func readLike(ctx context.Context, r io.Reader, baseline *frame) (*frame, *Repor
 		return nil, nil, err
 	}
 	var absent, added []string
-	for _, c := range baseline.columns {
-		key := table.Key(c.Name)
-		at, ok := in.positions[key]
-		if !ok {
-			at, absent = -1, append(absent, c.Name)
+	positions := in.table.Match(names)
+	for i, c := range baseline.columns {
+		if at := positions[i]; at >= 0 {
+			err = cmp.Or(err, checkSkipped(in.table, c, in.headCells(at)))
+		} else if c.Role != notCompared || !isIndexName(c.Name) {
+			absent = append(absent, c.Name)
 		}
-		delete(in.positions, key)
-		in.bind(&column{Name: c.Name, Role: c.Role, Levels: slices.Clip(c.Levels)}, at)
+		in.bind(&column{Name: c.Name, Role: c.Role, Unit: c.Unit, Levels: slices.Clip(c.Levels)}, positions[i])
 	}
-	for _, name := range in.table.Header() {
-		if _, left := in.positions[table.Key(name)]; left {
+	if err != nil {
+		return nil, nil, err
+	}
+	compared := len(in.parsers)
+	for at, name := range in.table.Header() {
+		switch {
+		case slices.Contains(positions, at):
+		case isIndexName(name):
+			in.parsers = append(in.parsers, &parser{column: &column{Name: name, Role: number}, position: at})
+		default:
 			added = append(added, name)
 		}
 	}
 	if err := in.readRest(ctx); err != nil {
 		return nil, nil, err
 	}
+	indexes := in.parsers[compared:]
+	in.parsers = in.parsers[:compared]
+	for _, p := range in.parsers {
+		p.matchTruths(baseline.columns[p.index])
+	}
 	report := in.report()
+	for _, p := range indexes {
+		if countsRows(p.column) {
+			report.note("column %d only numbers the rows, and is left out", p.position+1)
+		} else {
+			added = append(added, p.Name)
+		}
+	}
 	report.add(schemaFindings(absent, "missing column %.40q")...)
 	report.add(schemaFindings(added, "new column %.40q")...)
 	for _, p := range in.parsers {
@@ -127,7 +137,8 @@ func countMissing(values []float32) (n int) {
 type input struct {
 	table     *table.Reader
 	digest    *digest
-	positions map[string]int // of the header's names
+	head      [][]string // the first rows
+	headLines []int
 	parsers   []*parser
 	frame     *frame
 }
@@ -144,7 +155,7 @@ func (d *digest) Write(p []byte) (int, error) {
 }
 
 func newInput(r io.Reader, names ...string) (*input, error) {
-	in := &input{digest: &digest{Hash: sha256.New()}, positions: map[string]int{}, frame: &frame{}}
+	in := &input{digest: &digest{Hash: sha256.New()}, frame: &frame{}}
 	var err error
 	if in.table, err = table.NewReader(io.TeeReader(r, in.digest), names...); err != nil {
 		return nil, err
@@ -152,13 +163,14 @@ func newInput(r io.Reader, names ...string) (*input, error) {
 	if len(in.table.Header()) > maxColumns {
 		return nil, fmt.Errorf("the file has more than the limit of %d columns", maxColumns)
 	}
+	positions := map[string]int{}
 	for i, name := range in.table.Header() {
-		if first, twice := in.positions[table.Key(name)]; twice {
+		if first, twice := positions[table.Key(name)]; twice {
 			return nil, fmt.Errorf("columns %d and %d have the same name", first+1, i+1)
 		}
-		in.positions[table.Key(name)] = i
+		positions[table.Key(name)] = i
 	}
-	return in, nil
+	return in, in.readHead()
 }
 
 // bind adds a column to the frame, to be filled from a position in each row, or from none.
@@ -173,20 +185,31 @@ func (in *input) bind(c *column, position int) {
 	in.frame.columns = append(in.frame.columns, c)
 }
 
-func (in *input) head() (rows [][]string, lines []int, err error) {
-	for len(rows) < guessRows {
+func (in *input) readHead() error {
+	for len(in.head) < guessRows {
 		cells, err := in.table.Read()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, nil, err
+			return err
 		}
-		rows, lines = append(rows, slices.Clone(cells)), append(lines, in.table.Line())
+		in.head, in.headLines = append(in.head, slices.Clone(cells)), append(in.headLines, in.table.Line())
 	}
-	return rows, lines, nil
+	return nil
+}
+
+func (in *input) headCells(position int) []string {
+	cells := make([]string, len(in.head))
+	for row := range cells {
+		cells[row] = in.head[row][position]
+	}
+	return cells
 }
 
 func (in *input) readRest(ctx context.Context) error {
+	for row, cells := range in.head {
+		in.append(cells, in.headLines[row])
+	}
 	for ctx.Err() == nil {
 		cells, err := in.table.Read()
 		switch {
@@ -227,6 +250,10 @@ func (in *input) report() *Report {
 	}
 	if skipped != nil {
 		r.note("not compared, as identifiers, dates or free text: %s", list(skipped))
+		r.limit("%d of %d columns were not compared", len(skipped), len(in.frame.columns))
+	}
+	if n := in.table.Titles(); n > 0 {
+		r.note("rows above the header, taken for titles: %d", n)
 	}
 	for _, p := range in.parsers {
 		if p.unreadable != nil {
@@ -260,13 +287,15 @@ type parser struct {
 	codes           map[string]float32
 	unreadable      []int // lines with text in place of a number
 	example         string
+	truths          map[int]float32 // by row, where that text is true or false
 }
 
 func (p *parser) number(t *table.Reader, cell string, line int) float32 {
 	if cell == "" {
 		return none()
 	}
-	if x, ok := t.Number(cell); ok {
+	// A spreadsheet may drop a unit or add one. Only another unit makes another number.
+	if x, unit, ok := t.Quantity(cell); ok && (unit == p.Unit || unit == "" || p.Unit == "" && isFormat(unit)) {
 		return float32(max(-math.MaxFloat32, min(x, math.MaxFloat32)))
 	}
 	if !table.Missing(cell) {
@@ -274,6 +303,7 @@ func (p *parser) number(t *table.Reader, cell string, line int) float32 {
 			p.example = cell
 		}
 		p.unreadable = append(p.unreadable, line)
+		p.noteTruth(cell)
 	}
 	return none()
 }

@@ -17,6 +17,8 @@ type Report struct {
 	LabelFlipRate    float64  `json:"label_flip_rate"`
 	BaselineFlipRate float64  `json:"baseline_flip_rate"`
 	Columns          []Column `json:"columns"`
+	// Limits say what the check could not have found in a file of this size and with these columns.
+	Limits []string `json:"limits,omitempty"`
 	// Notes say what was not checked, and what is odd but no reason to stop.
 	Notes []string `json:"notes,omitempty"`
 }
@@ -60,11 +62,11 @@ type Column struct {
 // Poisoned reports whether anything was found.
 func (r *Report) Poisoned() bool { return len(r.Findings) > 0 }
 
-// Summary says in one line what was found. It quotes nothing that only the
+// Summary says in one line what was found, or else what could not have been. It quotes nothing that only the
 // checked file holds, so it can't carry an injection to a model.
 func (r *Report) Summary() string {
 	if !r.Poisoned() {
-		return fmt.Sprintf("nothing found in %d rows", r.Rows)
+		return strings.Join(append([]string{fmt.Sprintf("nothing found in %d rows", r.Rows)}, r.Limits...), "; ")
 	}
 	var kinds []Kind
 	columns, rows := map[Kind][]string{}, map[Kind]int{}
@@ -96,6 +98,10 @@ func (r *Report) add(findings ...Finding) { r.Findings = append(r.Findings, find
 
 func (r *Report) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+func (r *Report) limit(format string, args ...any) {
+	r.Limits = append(r.Limits, fmt.Sprintf(format, args...))
 }
 
 // list joins the first few names.

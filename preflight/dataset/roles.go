@@ -21,37 +21,48 @@ var (
 	nameWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
 )
 
-// guessRole tells numbers, categories and free text apart by a column's first cells.
-func guessRole(t *table.Reader, cells []string) role {
-	var filled, numbers, dates int
-	distinct := map[string]bool{}
+// guessRole tells numbers, categories and free text apart by a column's first cells, and gives the numbers' unit.
+func guessRole(t *table.Reader, cells []string) (_ role, unit string) {
+	var filled, dates int
+	distinct, units := map[string]bool{}, map[string]int{}
 	for _, cell := range cells {
 		if table.Missing(cell) {
 			continue
 		}
 		filled++
 		distinct[cell] = true
-		if _, ok := t.Number(cell); ok {
-			numbers++
+		if _, own, ok := t.Quantity(cell); ok {
+			if units[own]++; own != "" && (unit == "" || units[own] > units[unit]) {
+				unit = own
+			}
 		} else if dateShape().MatchString(cell) {
 			dates++
 		}
 	}
-	switch {
-	case numbers*10 >= filled*9:
-		return number
-	case dates*2 > filled, len(distinct)*2 > filled:
-		return notCompared
+	numbers := units[""]
+	if unit != "" && units[unit] > numbers {
+		numbers += units[unit]
+	} else {
+		unit = ""
 	}
-	return category
+	switch varied := len(distinct)*2 > filled; {
+	case numbers*10 >= filled*9, varied && numbers*2 > filled:
+		return number, unit
+	case dates*2 > filled, varied:
+		return notCompared, ""
+	}
+	return category, ""
 }
 
 // isIdentifier reports whether a column counts or dates the rows, judging by
 // its name and all its values.
 func isIdentifier(c *column) bool {
 	values := c.present()
-	if len(values) == 0 {
+	if len(values) == 0 || c.Unit != "" {
 		return false
+	}
+	if c.Role == number && isIndexName(c.Name) && countsRows(c) {
+		return true
 	}
 	ordered := slices.IsSorted(values) || slices.IsSortedFunc(values, func(a, b float32) int { return cmp.Compare(b, a) })
 	whole := !slices.ContainsFunc(values, func(x float32) bool { return float64(x) != math.Trunc(float64(x)) })
