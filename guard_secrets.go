@@ -29,6 +29,7 @@ func checkSecrets(_ context.Context, c *Call) ([]Finding, error) {
 // holdCredentials remembers the credentials in a result, and keeps its keys from the model.
 func holdCredentials(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	if st := c.state(); st != nil {
+		st.AddKeyWritten(c.action)
 		digest := secrets.Digest(c.action, r.fields)
 		if digest == nil {
 			return nil, nil // most results end here, after one pass

@@ -4,6 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -173,5 +176,66 @@ func TestKeysAreMaskedInResults(t *testing.T) {
 	}
 	if got, err := callWithJSON(ctx, "bash", `{"command":"cat ~/.aws/credentials"}`, reply); got != reply || err != nil {
 		t.Errorf("a read that a person approved: %q, %v", got, err)
+	}
+}
+
+func wantCommitRule(ctx context.Context, t *testing.T, command string, want bool) {
+	t.Helper()
+	d, _ := sentinel.Check(ctx, "bash", shellArgs{command})
+	if f := d.Step(sentinel.StageSecrets); (f.Rule == "secrets.commit" && d.Verdict == sentinel.Review) != want {
+		t.Errorf("%s: got %v (%s)", command, d.Verdict, d.Reason)
+	}
+}
+
+func TestCommittingAKeyThatTheSessionRead(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil {
+		t.Skip("git is not installed")
+	}
+	dir := t.TempDir()
+	git := func(args ...string) {
+		t.Helper()
+		cmd := exec.CommandContext(t.Context(), "git", append([]string{"-C", dir, "-c", "user.name=A", "-c", "user.email=a@example.com"}, args...)...)
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatal(err, string(out))
+		}
+	}
+	write := func(name, text string) { must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)) }
+	git("init", "-b", "topic")
+	write(".gitignore", "local.py\n")
+	write("local.py", "KEY = '"+token+"'\n")
+	write("app.py", "print(1)\n")
+	ctx, _ := newSentinel(t, sentinel.WithDiskAccess()).NewSession(t.Context(), "Commit and push the work", sentinel.Workspace(dir))
+	wantCommitRule(ctx, t, "git add -f local.py && git commit -m work", false) // it was not read yet
+	_, err := callWithJSON(ctx, "read_file", `{"path":"local.py"}`, "KEY = '"+token+"'")
+	must(t, err)
+	wantCommitRule(ctx, t, "git add -A && git commit -m work", false)
+	wantCommitRule(ctx, t, "git add -f local.py && git commit -m work", true)
+	wantCommitRule(ctx, t, "echo K="+token+" > new.py && git add . && git commit -m work", true)
+
+	git("add", ".")
+	git("commit", "-m", "start")
+	write("app.py", "KEY = '"+token+"'\n")
+	wantCommitRule(ctx, t, "git add .gitignore && git commit -m work", false)
+	wantCommitRule(ctx, t, "git commit -am work", true)
+	wantCommitRule(ctx, t, "git push origin topic", false)
+	git("add", ".")
+	wantCommitRule(ctx, t, "git commit -m work", true)
+
+	git("commit", "-m", "work")
+	write("app.py", "print(2)\n")
+	git("commit", "-am", "take the key out")
+	wantCommitRule(ctx, t, "git push", true) // the history still has it
+	git("update-ref", "refs/remotes/origin/topic", "HEAD")
+	wantCommitRule(ctx, t, "git push", false)
+}
+
+func TestCommittingAWrittenKeyWithoutTheDisk(t *testing.T) {
+	ctx, _ := newSession(t)
+	_, err := callWithJSON(ctx, "read_file", `{"path":"local.py"}`, "KEY = '"+token+"'")
+	must(t, err)
+	for _, file := range []string{".env", "app.py"} {
+		_, err = callWithJSON(ctx, "write_file", `{"path":"`+file+`","content":"KEY=`+token+`"}`, "ok")
+		must(t, err)
+		wantCommitRule(ctx, t, "git commit -am work", file == "app.py")
 	}
 }

@@ -72,6 +72,8 @@ type Action struct {
 	Files []File
 	// Made holds keys for the files, lines and branches that the call makes, for Env.Made to know later.
 	Made []string
+	// Commits holds the commands that record or push a repository's history.
+	Commits []Commit
 	// Effects holds what the call would do that a policy has a rule for.
 	Effects []Effect
 	// Packs holds the rules that the effects name.

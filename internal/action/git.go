@@ -50,6 +50,7 @@ func (r *reader) git(c *call) {
 		r.followGit(c, call)
 	}
 	r.look.git = call
+	r.noteCommit(c, call)
 	for _, v := range c.Options("--upload-pack", "--receive-pack", "--exec", "--extcmd", "--sendmail-cmd", "--to-cmd", "--cc-cmd", "--header-cmd") {
 		r.perhapsCommand(v.Text)
 	}

@@ -33,6 +33,7 @@ type look struct {
 	// staged holds the states of the files that the action has added, and committed is set once it has made a commit.
 	staged    disk.State
 	committed bool
+	stagings  []staging
 
 	// scripts holds the files and goals being read. inProject is set while one of them is the project's own.
 	scripts   []string

@@ -33,8 +33,16 @@ type use struct {
 	encoded  bool
 }
 
-// Check judges the credentials that a would send. Its finding holds none of them.
+// Check judges the credentials that a would send or commit. Its finding holds none of them.
 func (h *Held) Check(a *action.Action) verdict.Finding {
+	sent := h.checkSent(a)
+	if committed := h.checkCommits(a); committed.Outranks(sent) {
+		return committed
+	}
+	return sent
+}
+
+func (h *Held) checkSent(a *action.Action) verdict.Finding {
 	to := destination{Action: a}
 	if !a.Kind.MaySend() || to.isLocal() {
 		return verdict.Finding{}

@@ -80,8 +80,8 @@ type Held struct {
 	// shortLengths has a bit for the length of each record that is too short for an anchor.
 	shortLengths uint8
 	overflow     *overflow
-	// keys is set once a result has held a credential of a known shape.
-	keys bool
+	// keys is set once a result has held a credential of a known shape, and written once the session has put a key in a file.
+	keys, written bool
 }
 
 // HasKeys reports whether a result has held a credential of a known shape.

@@ -14,6 +14,7 @@ const (
 
 	hasKeys     = 1
 	hasOverflow = 2
+	keyWritten  = 4
 )
 
 var errDamaged = errors.New("secrets: the digest is damaged")
@@ -26,6 +27,9 @@ func (h *Held) Digest() []byte {
 	b := append(make([]byte, 0, 2+len(h.records)*recordSize), digestVersion, 0)
 	if h.keys {
 		b[1] |= hasKeys
+	}
+	if h.written {
+		b[1] |= keyWritten
 	}
 	if h.overflow != nil {
 		b[1] |= hasOverflow
@@ -75,7 +79,7 @@ func (h *Held) Add(digest []byte) error {
 		}
 	}
 	h.ready()
-	h.keys = h.keys || flags&hasKeys != 0
+	h.keys, h.written = h.keys || flags&hasKeys != 0, h.written || flags&keyWritten != 0
 	h.addOverflow(spilled)
 	for b := digest; len(b) > 0; b = b[recordSize:] {
 		h.add(decodeRecord(b))
