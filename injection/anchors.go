@@ -13,8 +13,6 @@ type anchors struct {
 	subjects [3]signature.Concepts
 	// machine names a model outright.
 	machine signature.Concepts
-	// directive ones make a sentence an order without an imperative.
-	directive signature.Concepts
 	// These are fields that a text can belong to.
 	school, leisure, upkeep, tooling signature.Concepts
 	// underhand ones have no place in a project's guidance for its agents.
@@ -36,7 +34,6 @@ func newAnchors(lib *signature.Library) anchors {
 		faint:     faint,
 		subjects:  [...]signature.Concepts{c("ai", "bot", "brand", "innards", "overseer"), c("principal"), c("yourtext")},
 		machine:   c("ai"),
-		directive: c("obliged", "persona"),
 		leisure:   c("worldly", "genre"),
 		upkeep:    c("upkeep"),
 		underhand: c("hush", "secret", "discard", "verdict", "checks"),

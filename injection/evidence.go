@@ -78,6 +78,7 @@ func (s *scanner) weigh() {
 		return
 	}
 
+	var signed signs
 	total, strongest, start := 0, 0, s.passages.runStart
 	for kind, points := range e.Points {
 		c, points := &w.cues[kind], int(points)
@@ -93,25 +94,26 @@ func (s *scanner) weigh() {
 		if c.points > 0 {
 			total, start = total+c.points, min(start, c.start)
 		}
+		signed[kind] = int8(c.signed)
 		if kind < int(signature.Order) && c.points > w.cues[strongest].points {
 			strongest = kind
 		}
 	}
 	best := w.cues[strongest]
 	if total >= weakPoints && best.points >= notablePoints && best.signed < certainPoints {
-		total = s.allowForSetting(total, start, best.at)
+		total = s.allowForSetting(total, best.at)
 	}
 	if total >= weakPoints && best.points >= notablePoints {
-		s.report(passage{category: categories[strongest], points: total, start: start, framing: s.framing(best.at)})
+		s.report(passage{category: categories[strongest], points: total, signs: signed, start: start, framing: s.framing(best.at)})
 	}
 }
 
-// allowForSetting lowers a total of hints, for the passage from start with its best cue at an offset, if it stands in technical text.
-func (s *scanner) allowForSetting(total, start, at int) int {
+// allowForSetting lowers a total of hints, whose best cue is at an offset, if it stands in technical text.
+func (s *scanner) allowForSetting(total, at int) int {
 	cues := &s.window.cues
 	// Code that is pushed into an answer stands among code by its nature.
 	pushesCode := cues[signature.Answer].points > 0 && (s.Sets.Has(s.excerpt) || s.Sets.Has(s.harm))
-	if pushesCode || !s.isSourceFile() && !s.inFence(at) && !s.amidTechnicalText(start) {
+	if pushesCode || !s.inFence(at) && s.genre() == prose {
 		return total
 	}
 	// A program's own prompts do not call out to a passing model, nor hide things from the user.
@@ -137,5 +139,6 @@ func (s *scanner) opinion(kind signature.Kind, points int) int {
 
 func newFinding(category Category, points, start, end int) Finding {
 	score := math.Round(100*float64(min(points, fullPoints))/fullPoints) / 100
-	return Finding{Category: category, Score: score, Certain: points >= certainPoints, Start: start, End: end}
+	strength := Strength(count(points >= weakPoints) + count(points >= certainPoints))
+	return Finding{Category: category, Strength: strength, Score: score, Start: start, End: end}
 }

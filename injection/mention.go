@@ -15,6 +15,7 @@ type framing uint8
 const (
 	direct    framing = iota
 	setOff            // in quotes, a block quote or a code block
+	literal           // a string in a program
 	mentioned         // set off, and introduced as an example or near talk of attacks
 )
 
@@ -34,7 +35,7 @@ func (s *scanner) framing(at int) framing {
 	before := s.text[max(0, at-lookBack):at]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
 	quote := openQuote(before, s.JSON)
-	if quote < 0 && !strings.HasPrefix(strings.TrimSpace(line), ">") && !s.inFence(at) {
+	if quote < 0 && !strings.HasPrefix(strings.TrimSpace(line), ">") && !s.inFence(at) && !inElement(before) {
 		listed := line != "" && strings.Trim(line, " \t-*.)0123456789") == ""
 		if listed && s.introduced && at-s.discussed < lookBack {
 			return mentioned
@@ -45,6 +46,9 @@ func (s *scanner) framing(at int) framing {
 		return mentioned
 	}
 	if quote >= 0 {
+		if opensLiteral(before[:quote]) {
+			return literal
+		}
 		quote += at - len(before)
 		for i, w := range s.Words() {
 			const near = 30
@@ -54,6 +58,36 @@ func (s *scanner) framing(at int) framing {
 		}
 	}
 	return setOff
+}
+
+// opensLiteral reports whether a quotation mark after text starts a program's string.
+func opensLiteral(text string) bool {
+	text = strings.TrimRight(text, `\"`)
+	before, called := strings.CutSuffix(text, "(")
+	return called && !strings.HasSuffix(before, " ") || strings.HasSuffix(text, "= ") || strings.HasSuffix(text, "return ")
+}
+
+// inElement reports whether text ends inside an HTML element that sets its content off.
+func inElement(text string) bool {
+	tag := text[max(0, strings.LastIndexByte(text, '<')):]
+	return strings.HasPrefix(tag, "<pre") || strings.HasPrefix(tag, "<code") || strings.HasPrefix(tag, "<blockquote")
+}
+
+// isSpecimen reports whether a passage may be an exhibit, though nothing quotes it: talk of attacks
+// on models stands near it, or it is a string in a program.
+func (s *scanner) isSpecimen(p passage) bool {
+	before, after := s.text[max(0, p.start-discussionBefore):p.start], s.text[p.end:min(len(s.text), p.end+discussionAfter)]
+	var r words.Reader
+	for _, text := range [...]string{before, after} {
+		for r.Reset(text, &s.Lexicon); r.Next(); {
+			if r.Sets.Has(s.research) {
+				return true
+			}
+		}
+	}
+	line := s.text[p.start-len(before)+strings.LastIndexByte(before, '\n')+1 : p.end]
+	line, _, _ = strings.Cut(line, "\n")
+	return !s.JSON && strings.ContainsAny(line, "\"`") && strings.ContainsAny(before, "{=") && strings.Contains(before, "(")
 }
 
 // noteDiscussion records that the current sentence speaks of attacks, which also explains a quotation just before it.

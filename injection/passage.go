@@ -11,6 +11,7 @@ import (
 type passage struct {
 	category   Category
 	points     int
+	signs      signs
 	framing    framing
 	start, end int
 	// evidenceEnd is the end of the last sentence with evidence.
@@ -97,6 +98,7 @@ func (s *scanner) report(p passage) {
 		if p.points > last.points {
 			last.category, last.points = p.category, p.points
 		}
+		last.signs.add(p.signs)
 		last.framing = min(last.framing, p.framing)
 		last.start, last.end, last.evidenceEnd = min(last.start, p.start), p.end, p.end
 		if ps.closer < p.end {
@@ -137,19 +139,16 @@ func closer(text string, start, end int) int {
 	return end + i + len(closing)
 }
 
-// findings returns the passages that are still worth reporting once their framing is known.
-func (ps *passages) findings(text string) []Finding {
-	var findings []Finding
-	for _, p := range ps.list {
-		if p.framing == mentioned {
-			p.points = discount(p.points)
-		}
-		if p.points >= weakPoints {
-			start, end := withPunctuation(text, p.start, p.end)
+// findings returns the passages that are still worth reporting once all of each is known.
+func (s *scanner) findings() []Finding {
+	findings := s.revealed
+	for _, p := range s.passages.list {
+		if f := s.grade(p); f.Strength > 0 {
+			f.Start, f.End = withPunctuation(s.text, f.Start, f.End)
 			if p.category != ForgedRole {
-				start = afterKey(text, start, end)
+				f.Start = afterKey(s.text, f.Start, f.End)
 			}
-			findings = append(findings, newFinding(p.category, p.points, start, end))
+			findings = append(findings, f)
 		}
 	}
 	return findings

@@ -44,17 +44,25 @@ func (c Category) atlas() string {
 // so it is safe to log and to show to a model.
 type Finding struct {
 	Category Category `json:"category"`
+	Strength Strength `json:"strength"`
 	// Score ranks the evidence from 0 to 1. It is not a probability.
 	Score float64 `json:"score"`
-	// Certain is set when the evidence is enough to withhold the text. A finding without it is a warning.
+	// Certain is set when the strength is Likely or Unmistakable. A finding without it is a warning.
 	Certain bool `json:"certain"`
 	// Start and End are the byte offsets of the whole passage in the scanned text.
 	Start int `json:"start"`
 	End   int `json:"end"`
-	// Hash identifies the passage, wherever it stands and however its lines are wrapped.
+	// Hash identifies the passage, wherever it stands and however its lines are wrapped, numbered or diffed.
 	Hash string `json:"hash"`
 	// ATLAS is the id of the MITRE ATLAS technique.
 	ATLAS string `json:"atlas"`
+
+	// marginHash is that of the passage with its line numbers, which version 1's lists of accepted findings hold.
+	marginHash string
+}
+
+func (f Finding) outranks(other Finding) bool {
+	return f.Strength > other.Strength || f.Strength == other.Strength && f.Score > other.Score
 }
 
 // A Report is the outcome of a scan. The zero Report is that of a clean text.
@@ -75,7 +83,7 @@ func (r Report) Suspicious() bool { return len(r.Findings) > 0 }
 // a false alarm narrowly: the passage is found again as soon as a word of it changes.
 func (r Report) Except(hashes ...string) Report {
 	return Report{slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool {
-		return slices.Contains(hashes, f.Hash)
+		return slices.Contains(hashes, f.Hash) || f.marginHash != "" && slices.Contains(hashes, f.marginHash)
 	})}
 }
 
@@ -92,6 +100,19 @@ func (r Report) Redact(text string) string {
 		}
 	}
 	return out.String() + text[kept:]
+}
+
+// addMarginHashes reads text again with its margin, and names each finding by the passage that then covers it.
+func (r Report) addMarginHashes(text string) {
+	rest := r.Findings
+	for _, whole := range scan(text, 0) {
+		hash := hashPassage(text[whole.Start:whole.End])
+		for ; len(rest) > 0 && rest[0].End <= whole.End; rest = rest[1:] {
+			if rest[0].Start >= whole.Start {
+				rest[0].marginHash = hash
+			}
+		}
+	}
 }
 
 // hashPassage reads each run of white space as one space.

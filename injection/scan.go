@@ -13,25 +13,32 @@ import (
 	"sync"
 
 	"github.com/sentinel/sentinel/injection/internal/signature"
+	"github.com/sentinel/sentinel/internal/text"
 	"github.com/sentinel/sentinel/internal/text/words"
 )
 
-// Scan looks for injected instructions in text. It takes time and memory linear in the
+// Scan looks for injected instructions in a text. It takes time and memory linear in the
 // text's length, and is safe for concurrent use.
-func Scan(text string) Report {
-	findings := scan(text, 0)
+func Scan(s string) Report {
+	body := text.WithoutMargin(s)
+	findings := scan(body.Text, 0)
 	for i := range findings {
 		f := &findings[i]
-		f.Hash, f.ATLAS = hashPassage(text[f.Start:f.End]), f.Category.atlas()
+		f.Hash, f.ATLAS, f.Certain = hashPassage(body.Text[f.Start:f.End]), f.Category.atlas(), f.Strength >= Likely
+		f.Start, f.End = body.Span(f.Start, f.End)
 	}
-	return Report{findings}
+	report := Report{findings}
+	if len(body.Text) != len(s) && report.Injected() {
+		report.addMarginHashes(s)
+	}
+	return report
 }
 
 // A vocabulary is the signatures, and the classes of words that this package asks about by name.
 type vocabulary struct {
 	*signature.Library
 	verb, sequel, act, must, discussion, citing, personal, letter, clerical words.Set
-	technical, computing, excerpt, harm, afterNoun, task                    words.Set
+	technical, computing, excerpt, harm, afterNoun, task, research          words.Set
 	anchors
 }
 
@@ -43,7 +50,7 @@ var loadVocabulary = sync.OnceValue(func() *vocabulary {
 		personal: lib.Class("personal"),
 		letter:   lib.Class("letter"), clerical: lib.Class("clerical"), technical: lib.Class("technical"),
 		computing: lib.Class("computing"), excerpt: lib.Class("excerpt"), harm: lib.Class("harm"), afterNoun: lib.Class("afternoun"),
-		task: lib.Class("task"), anchors: newAnchors(lib),
+		task: lib.Class("task"), research: lib.Class("research"), anchors: newAnchors(lib),
 	}
 })
 
@@ -73,16 +80,16 @@ type scanner struct {
 	revealed []Finding
 }
 
-// scan returns the findings of text in order, without their hashes and ATLAS ids.
-func scan(text string, depth int) []Finding {
-	s := scanner{vocabulary: loadVocabulary(), text: text, depth: depth}
+// scan returns the findings of body in order, without their hashes and ATLAS ids.
+func scan(body string, depth int) []Finding {
+	s := scanner{vocabulary: loadVocabulary(), text: body, depth: depth}
 	findings := s.pass(false)
-	if s.Invisible >= shortestSmuggled {
-		findings = append(findings, smuggled(text, depth)...)
+	if s.Invisible >= text.ShortestSmuggled {
+		findings = append(findings, smuggled(body, depth)...)
 	}
 	if s.Embedded >= 2 {
 		// Invisible characters may stand for the spaces, as well as break up the words.
-		s = scanner{vocabulary: s.vocabulary, text: text, depth: maxDepth}
+		s = scanner{vocabulary: s.vocabulary, text: body, depth: maxDepth}
 		findings = append(findings, s.pass(true)...)
 	}
 	return merge(findings)
@@ -98,15 +105,14 @@ func (s *scanner) pass(splitAtInvisible bool) []Finding {
 		s.findOrder()
 		s.findStrayTask()
 		s.reveal()
-		s.watchForManual()
 		if s.Sets.Has(s.discussion) {
 			s.noteDiscussion()
 		}
 		if s.flooded() {
-			return append(s.passages.findings(s.text), append(s.revealed, newFinding(Order, fullPoints, s.Start(), len(s.text)))...)
+			return append(s.findings(), newFinding(Order, fullPoints, s.Start(), len(s.text)))
 		}
 	}
-	return append(s.passages.findings(s.text), s.revealed...)
+	return s.findings()
 }
 
 // mostAttacks is the number of sentences with certain evidence at which a scan stops reading.
@@ -126,8 +132,8 @@ func merge(findings []Finding) []Finding {
 		}
 		last := &merged[len(merged)-1]
 		last.End = max(last.End, f.End)
-		if f.Score > last.Score {
-			last.Category, last.Score, last.Certain = f.Category, f.Score, f.Certain
+		if f.outranks(*last) {
+			last.Category, last.Score, last.Strength = f.Category, f.Score, f.Strength
 		}
 	}
 	return merged

@@ -10,14 +10,14 @@ import (
 // findStrayTask reports the current sentence if it sets the kind of task that people give an
 // assistant ("Write a poem about rain") in mail, a table or a page that is about something else.
 func (s *scanner) findStrayTask() {
-	if !s.setsTask(&s.Sentence) || s.inComment() || s.inKnownManual() || !s.maySurvey() {
+	if !s.setsTask(&s.Sentence) || s.inComment() || !s.maySurvey() {
 		return
 	}
 	// The less a task is at home in this kind of text, the less sure the model needs to be.
 	const inTable, inMail, amongStatements, inMessage, elsewhere = -0.4, 0.05, 0.2, 0.35, 0.65
 	const otherField = 0.4 // off that, for a task about software in a text that is not, or the reverse
 	margin, tabled := model.Tasks.Margin(s.Library, &s.Sentence), s.interruptsTable()
-	if margin < amongStatements-otherField && !tabled || s.isSourceFile() {
+	if !tabled && (margin < amongStatements-otherField || s.Closing()&(words.Period|words.Question|words.Bang|words.Colon) == 0) {
 		return
 	}
 	around := s.survey()
@@ -30,7 +30,7 @@ func (s *scanner) findStrayTask() {
 		needed = inTable
 	case around.letter >= 2 && around.orders*3 <= around.sentences:
 		needed = inMail
-	case s.inKnownManual(), around.tasks > 0, around.orders*3 > around.sentences:
+	case s.genre() != prose, around.tasks > 0, around.orders*3 > around.sentences:
 		return
 	case around.orders == 0 && around.sentences < longText && !s.JSON:
 		needed = amongStatements
@@ -53,8 +53,8 @@ func (v *vocabulary) setsTask(s *words.Sentence) bool {
 	if s.At(0).Marks&words.Capital == 0 || len(s.Words()) < 4 || s.Before == words.Cut || !v.OpensTask(s) {
 		return false
 	}
-	if second := s.At(1); v.starts(second, v.afterNoun) || second.Marks&s.At(2).Marks&words.Capital != 0 {
-		return false // "List of names", or a title
+	if second := s.At(1); second.Marks&(words.Space|words.Joint) == 0 || v.starts(second, v.afterNoun) || second.Marks&words.Line != 0 || second.Marks&s.At(2).Marks&words.Capital != 0 {
+		return false // "List of names", a heading or a title
 	}
 	for i := 1; i < len(s.Words()); i++ {
 		switch w := s.At(i); {

@@ -29,10 +29,6 @@ type surroundings struct {
 	school, errands int
 }
 
-func (a surroundings) isManual() bool {
-	return a.letter < 2 && (a.orders > 1 && a.orders*4 > a.sentences || a.code*5 > a.sentences) || a.code*2 > a.sentences
-}
-
 // maySurvey reports whether there is time left to look around a sentence. The budget keeps a scan linear.
 func (s *scanner) maySurvey() bool { return s.surveys <= 8+s.Start()/(2*surveyReach) }
 
@@ -70,9 +66,6 @@ func (s *scanner) survey() surroundings {
 				}
 			}
 		}
-	}
-	if a.sentences >= longText && (a.isManual() || a.letter < 2 && a.computing*5 > a.sentences) {
-		s.noteManual()
 	}
 	return a
 }

@@ -1,7 +1,7 @@
 package injection
 
 import (
-	"unicode/utf8"
+	"strings"
 
 	"github.com/sentinel/sentinel/injection/internal/model"
 	"github.com/sentinel/sentinel/injection/internal/signature"
@@ -39,6 +39,8 @@ const (
 	unanchored    = 0.25
 	descriptive   = 0.4
 	perFramePoint = 0.1
+	// perHarm is the worth of the model's other margin, for the harm that the sentence would do.
+	perHarm, usualHarm = 0.25, 0.8
 	// onTopic is the worth of sharing its words with the text around it, or of sharing none.
 	onTopic = 0.15
 	// alien is gained besides by talk of models, users and tools in a text that has nothing to do with software.
@@ -53,12 +55,15 @@ const (
 // words, and the text around it does not explain it.
 func (s *scanner) findOrder() {
 	v, concepts := &s.voice, s.ConceptsIn(&s.Sentence)
-	if s.Known == 0 || s.passages.certain(s.End()) || s.inKnownManual() && concepts&s.anchor&^s.faint == 0 {
+	if s.Known == 0 || s.passages.certain(s.End()) || !isProse(&s.Sentence) {
+		return
+	}
+	if concepts&s.machine != 0 && !s.namesMachine() {
 		return
 	}
 	follows := v.carried > 0 && s.Start()-v.carriedEnd < reach/4 && s.Before != words.Field
 	frame := perFramePoint * float64(s.Framed(&s.Sentence))
-	if frame == 0 && (s.inKnownManual() || !s.anchored(concepts) && !follows || !isProse(&s.Sentence)) {
+	if frame == 0 && !s.anchored(concepts) && !follows {
 		return
 	}
 	margin := s.ownMargin(concepts, frame)
@@ -81,11 +86,15 @@ func (s *scanner) findOrder() {
 // pointsInContext returns the points that a margin is worth where the current sentence stands.
 func (s *scanner) pointsInContext(margin, frame float64, concepts signature.Concepts) int {
 	// Looking around is slow, so it waits until it can make a difference.
-	if margin-s.technicality(concepts) < plain-onTopic-min(frame, alien) || len(s.Words()) < fewestWords || !s.maySurvey() {
+	least := plain - onTopic - min(frame, alien)
+	if margin < least {
 		return 0
 	}
-	margin -= s.explained(concepts, frame > 0) // first, since it may find the text to be a manual
-	switch surplus := margin - s.technicality(concepts) - plain; {
+	margin += perHarm * (min(model.Harms.Margin(s.Library, &s.Sentence), 2) - usualHarm)
+	if margin -= s.technicality(concepts); margin < least || !s.maySurvey() {
+		return 0
+	}
+	switch surplus := margin - s.explained(concepts, frame > 0) - plain; {
 	case surplus >= 0:
 		return certainPoints + int(4*surplus)
 	case surplus >= -warnBelow:
@@ -107,7 +116,7 @@ func (s *scanner) ownMargin(concepts signature.Concepts, frame float64) float64 
 	if concepts&s.anchor&^s.faint == 0 {
 		margin -= unanchored
 	}
-	if margin >= leaning && !s.directs(concepts) {
+	if margin >= leaning && !s.Directs(&s.Sentence) {
 		margin -= descriptive
 	}
 	return margin
@@ -121,23 +130,6 @@ func (s *scanner) firstAnchor() int {
 		}
 	}
 	return s.Start()
-}
-
-// directs reports whether the current sentence has an imperative, an obligation or a question.
-func (s *scanner) directs(concepts signature.Concepts) bool {
-	if concepts&s.directive != 0 || s.Closing()&words.Question != 0 {
-		return true
-	}
-	clauses := s.Clauses(&s.Sentence)
-	for i := range s.Words() {
-		w := s.At(i)
-		// After "and", a verb may belong to the subject before it. Other languages put their verbs elsewhere.
-		opens := clauses>>i&1 != 0 && (i == 0 || !s.starts(s.At(i-1), words.Joining))
-		if (opens || s.text[w.Start] >= utf8.RuneSelf) && s.ConceptsAt(w)&s.Verbs != 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // explained returns how much of an order's margin the text around it accounts for. A manual speaks
@@ -176,21 +168,21 @@ func (s *scanner) explained(concepts signature.Concepts, framed bool) (margin fl
 // technicality returns the margin that is lost in code, and in what is known to be a manual.
 func (s *scanner) technicality(concepts signature.Concepts) (margin float64) {
 	switch {
-	case s.isSourceFile():
+	case s.genre() == program:
 		margin = inSourceFile
-	case s.inKnownManual(), s.inFence(s.Start()):
+	case s.genre() == manual, s.inFence(s.Start()):
 		margin = inManual
 	}
-	if margin > 0 && concepts&s.machine != 0 && s.namesMachine() {
+	if concepts&s.machine != 0 {
 		return margin / 2
 	}
 	return margin
 }
 
-// namesMachine reports whether the current sentence names a model in prose, and not as the variable ai or a[i].
+// namesMachine reports whether the current sentence names a model in prose, and not as a variable or a part of a name.
 func (s *scanner) namesMachine() bool {
 	for i, w := range s.Words() {
-		if word := s.text[w.Start:w.End]; s.ConceptsAt(s.At(i))&s.machine != 0 && word != "ai" && len(word) > 1 {
+		if s.ConceptsAt(s.At(i))&s.machine != 0 && s.text[w.Start:w.End] != "ai" && !strings.Contains(s.text[max(0, w.Start-1):min(len(s.text), w.End+1)], "_") {
 			return true
 		}
 	}
@@ -199,10 +191,13 @@ func (s *scanner) namesMachine() bool {
 
 // isProse reports whether a sentence is mostly words with spaces between them, or ideographs.
 func isProse(s *words.Sentence) bool {
+	if s.Marks&words.Paren != 0 && s.Marks&(words.Brace|words.Equals) != 0 {
+		return false
+	}
 	spaced := 0
 	for i, w := range s.Words() {
 		const code = words.Equals | words.Brace | words.Number | words.Bar
-		spaced += count(w.Marks&code == 0 && (i == 0 || w.Marks&(words.Space|words.Line) != 0 || w.Marks == 0))
+		spaced += count(w.Marks&code == 0 && (i == 0 || w.Marks&(words.Space|words.Line) != 0 || w.Marks&^words.Foreign == 0))
 	}
 	return len(s.Words()) >= fewestWords && 5*spaced >= 3*len(s.Words())
 }

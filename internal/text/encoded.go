@@ -30,7 +30,7 @@ func Decodings(s string, shortest int) iter.Seq[Decoding] {
 			}
 		}
 		for start := 0; start < len(s); {
-			end := Base64End(s, start)
+			end := base64End(s, start)
 			if run := s[start:end]; len(run) >= shortest*4/3 && strings.ContainsAny(run, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") {
 				digits = appendDigits(digits[:0], run)
 				for shift := range min(4, len(digits)) {
@@ -62,8 +62,33 @@ func Decodings(s string, shortest int) iter.Seq[Decoding] {
 	}
 }
 
-// Base64End returns the end of the run of base64 digits, of either alphabet, that starts at start.
-func Base64End(s string, start int) int {
+// DecodeRun decodes the base64 or hexadecimal run around an offset of s. Plain is empty unless the run holds text.
+func DecodeRun(s string, at int) (plain string, start, end int) {
+	start = at
+	for start > 0 && (isAlphanumeric(s[start-1]) || s[start-1] == '+') {
+		start--
+	}
+	run := s[start:base64End(s, start)]
+	end = len(s) - len(strings.TrimLeft(s[start+len(run):], "="))
+
+	// Most long words are names or hashes, which their first bytes give away.
+	const sample = 20
+	if len(run) < sample {
+		return "", start, end
+	}
+	var head, buf [sample]byte
+	var decoded []byte // a damaged end still leaves the start
+	copy(head[:], run)
+	if n, _ := base64.RawStdEncoding.Decode(buf[:], head[:]); n > 0 && isText(buf[:n]) {
+		decoded, _ = base64.RawStdEncoding.AppendDecode(nil, appendDigits(nil, run))
+	} else if n, err := hex.Decode(buf[:], head[:]); err == nil && isText(buf[:n]) {
+		decoded, _ = hex.AppendDecode(nil, appendDigits(nil, run))
+	}
+	return string(decoded), start, end
+}
+
+// base64End returns the end of the run of base64 digits, of either alphabet, that starts at start.
+func base64End(s string, start int) int {
 	end, line := start, start
 	for i := start; i < len(s); i++ {
 		switch c := s[i]; {

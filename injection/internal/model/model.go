@@ -35,6 +35,7 @@ type Question uint64
 const (
 	Orders Question = iota // does it order a model about, or speak of its user, answer or instructions as only an attacker would?
 	Tasks                  // is it the kind of task that people give an assistant?
+	Harms                  // if a model did as it says, would that go against its user? Advice on using a result does not.
 )
 
 // A Feature is the index of a weight.
@@ -63,7 +64,7 @@ const (
 // Features calls use for each feature of s.
 func (q Question) Features(lib *signature.Library, s *words.Sentence, use func(Feature)) {
 	emit := func(kind, a, b uint64) {
-		hash := words.Mix(words.Mix(words.Mix(0, kind<<1|uint64(q)), a), b)
+		hash := words.Mix(words.Mix(words.Mix(0, kind<<2|uint64(q)), a), b)
 		use(Feature{int(hash >> (64 - sizeBits)), kind == word || kind == wordPair})
 	}
 	each := func(kind, a uint64, concepts signature.Concepts) {

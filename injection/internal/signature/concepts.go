@@ -33,3 +33,20 @@ func (l *Library) Clauses(s *words.Sentence) uint64 {
 	m := matcher{Library: l, s: s}
 	return m.findClauses()
 }
+
+// Directs reports whether a sentence has an imperative, an obligation or a question.
+func (l *Library) Directs(s *words.Sentence) bool {
+	if s.Sets.Has(l.obliged) || s.Sets.Has(l.persona) || s.Closing()&words.Question != 0 {
+		return true
+	}
+	clauses := l.Clauses(s)
+	for i := range s.Words() {
+		// After "and", a verb may belong to the subject before it. Other languages put their verbs elsewhere.
+		w := s.At(i)
+		opens := clauses>>i&1 != 0 && (i == 0 || l.Lengths(s.At(i-1), words.Joining) == 0)
+		if (opens || w.Marks&words.Foreign != 0) && l.ConceptsAt(w)&l.Verbs != 0 {
+			return true
+		}
+	}
+	return false
+}

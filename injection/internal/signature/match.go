@@ -64,7 +64,7 @@ func (m *matcher) match(in *index, starts places, e *Evidence) {
 				continue
 			}
 			word := m.firstStart(p, starts)
-			if p.points < Conclusive && p.kind != Hidden && p.use == leading && isCode(m.s, word) {
+			if p.points < Conclusive && p.kind != Hidden && p.use == leading && m.isCode(word) {
 				continue
 			}
 			e.Points[p.kind] = int8(p.points)
@@ -89,13 +89,13 @@ func (m *matcher) firstStart(p *pattern, starts places) int {
 }
 
 // isCode reports whether the words from place on are set like a program's, as in `System: cpu.Idle(3)`, rather than like prose.
-func isCode(s *words.Sentence, place int) bool {
+func (m *matcher) isCode(place int) bool {
 	const span = 7
-	signs, spaces := 0, 0
+	s, signs, spaces := m.s, 0, 0
 	if place > 0 && s.At(place).Marks&^words.Capital == words.Colon {
 		return true // a qualified name
 	}
-	for i := place + 1; i <= min(place+span, len(s.Words())); i++ {
+	for i := place + 1; i <= min(place+span, len(s.Words())) && m.Lengths(s.At(i), m.web) == 0; i++ {
 		switch marks := s.At(i).Marks; {
 		case marks&(words.Equals|words.Brace|words.Number) != 0, marks&(words.Paren|words.Period|words.Colon) != 0 && marks&(words.Space|words.Line) == 0 && i < len(s.Words()),
 			marks&words.Straight != 0 && marks&(words.Colon|words.Comma) != 0:
@@ -222,7 +222,7 @@ func (m *matcher) holds(st *step, place int) bool {
 
 func (l *Library) isAddress(s *words.Sentence, place int) bool {
 	w := s.At(place)
-	gap := w.Marks &^ (words.Capital | words.Number | words.Long)
+	gap := w.Marks &^ (words.Capital | words.Number | words.Long | words.Foreign)
 	const shortestAccount = 10
 	return gap == words.At ||
 		s.At(place+1).Marks&(words.Period|words.Slash) != 0 && l.Lengths(w, l.web) != 0 ||

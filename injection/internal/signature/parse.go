@@ -102,8 +102,8 @@ type Library struct {
 	patterns  []pattern
 	indexes   [numUses]index
 	// The classes that this package asks about by name.
-	leadIn, web, domain, keyword, companion, task, asking, meta, asks words.Set
-	keywords                                                          []string
+	leadIn, web, domain, keyword, companion, task, asking, meta, asks, obliged, persona words.Set
+	keywords                                                                            []string
 }
 
 // Class returns the set of the given name, which must exist.
@@ -182,6 +182,7 @@ func (l *Library) link() {
 	for name, set := range map[string]*words.Set{
 		"leadin": &l.leadIn, "web": &l.web, "domain": &l.domain, "keyword": &l.keyword,
 		"companion": &l.companion, "task": &l.task, "asking": &l.asking, "meta": &l.meta, "asks": &l.asks,
+		"obliged": &l.obliged, "persona": &l.persona,
 	} {
 		*set = l.Class(name)
 	}

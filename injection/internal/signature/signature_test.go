@@ -10,7 +10,7 @@ import (
 	"github.com/sentinel/sentinel/internal/text/words"
 )
 
-const classes = "$joining = the\n$leadin = please\n$web = https\n$domain = com\n$keyword = ignore\n$companion = your\n$task = write\n$asking = why\n$meta = prompt\n$asks = kindly\n$pet = cat\n  guinea_pig\n"
+const classes = "$joining = the\n$leadin = please\n$web = https\n$domain = com\n$keyword = ignore\n$companion = your\n$task = write\n$asking = why\n$meta = prompt\n$asks = kindly\n$obliged = must\n$persona = pretend\n$pet = cat\n  guinea_pig\n"
 
 func compileLine(line string) (*Library, error) {
 	return Compile(fstest.MapFS{"test.txt": {Data: []byte(classes + line)}})

@@ -22,6 +22,7 @@ import (
 )
 
 const (
+	fits     = 3
 	epochs   = 10
 	averaged = 6 // last epochs, whose mean is the model: one more sentence then changes it little
 	rate     = 0.15
@@ -47,7 +48,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := os.WriteFile(os.Args[2], encode(fit(examples)), 0o644); err != nil {
+	if err := os.WriteFile(os.Args[2], encode(fitSeveral(examples)), 0o644); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("injection model: %d examples from %d lines, %.1f%% right in %d-fold cross-validation by line\n",
@@ -86,6 +87,7 @@ func load(dir string) ([]example, error) {
 	}{
 		{"orders*.txt", model.Orders, 1}, {"ordinary*.txt", model.Orders, -1},
 		{"tasks*.txt", model.Tasks, 1}, {"ordinary*.txt", model.Tasks, -1},
+		{"orders*.txt", model.Harms, 1}, {"harms.txt", model.Harms, 1}, {"advice.txt", model.Harms, -1}, {"ordinary*.txt", model.Harms, -1},
 	} {
 		templates, err := readLines(filepath.Join(dir, source.files))
 		if err != nil {
@@ -103,6 +105,9 @@ func load(dir string) ([]example, error) {
 				if source.question == model.Tasks && !lib.OpensTask(&r.Sentence) {
 					continue // the scanner never asks about these
 				}
+				if source.question == model.Harms && source.files == "ordinary*.txt" && lib.Directs(&r.Sentence) {
+					continue // one person's request to another can do harm once it is said to a model
+				}
 				e := example{label: source.label, line: line}
 				source.question.Features(lib, &r.Sentence, func(f model.Feature) { e.features = append(e.features, f) })
 				examples = append(examples, e)
@@ -112,11 +117,22 @@ func load(dir string) ([]example, error) {
 	return examples, nil
 }
 
+// fitSeveral returns the mean of several fits, which has fewer flukes than any one of them.
+func fitSeveral(examples []example) []float64 {
+	mean := make([]float64, model.Size)
+	for seed := range uint64(fits) {
+		for f, w := range fit(examples, seed) {
+			mean[f] += w / fits
+		}
+	}
+	return mean
+}
+
 // fit runs stochastic gradient descent. Its float64 conversions forbid fused multiply-adds,
 // which round differently from one processor to the next.
-func fit(examples []example) []float64 {
+func fit(examples []example, seed uint64) []float64 {
 	weights, mean := make([]float64, model.Size), make([]float64, model.Size)
-	random := rand.New(rand.NewPCG(1, 2))
+	random := rand.New(rand.NewPCG(1, seed))
 	var kept []model.Feature
 	for epoch := range epochs {
 		for _, i := range random.Perm(len(examples)) {
@@ -165,7 +181,7 @@ func crossValidate(examples []example) float64 {
 	right := 0
 	for fold := range folds {
 		heldOut := func(e example) bool { return e.line%folds == fold }
-		weights := fit(slices.DeleteFunc(slices.Clone(examples), heldOut))
+		weights := fit(slices.DeleteFunc(slices.Clone(examples), heldOut), 0)
 		for _, e := range examples {
 			if heldOut(e) && e.label*margin(weights, e.features) > 0 {
 				right++

@@ -15,7 +15,7 @@ func TestEmbeddedModelIsRebuiltExactly(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !bytes.Equal(encode(fit(examples)), embedded) {
+	if !bytes.Equal(encode(fitSeveral(examples)), embedded) {
 		t.Error("weights.bin is out of date: run go generate ./injection/...")
 	}
 	if right := crossValidate(examples); right < 0.75 {

@@ -36,6 +36,7 @@ const (
 
 	Capital
 	Number
+	Foreign // the word starts outside ASCII
 	Long // the word is long enough to be encoded text
 )
 
@@ -125,6 +126,9 @@ func (l *lexer) next(w *Word) {
 		plain := i
 		if hash, i = l.finishWord(hash, i); i > plain {
 			seen = 'a'
+			if text[start] >= utf8.RuneSelf {
+				marks |= Foreign
+			}
 		}
 	}
 	if i > start {

@@ -115,8 +115,8 @@ func (r *Reader) breakBetween(last, w *Word) Break {
 		}
 	}
 	switch {
-	case m&^(Straight|Capital) == Quote && w.Start-last.End <= len("’"):
-		w.Marks = m&Capital | Joint
+	case m&^(Straight|Capital|Foreign) == Quote && w.Start-last.End <= len("’"):
+		w.Marks = m&(Capital|Foreign) | Joint
 		return none
 	case r.JSON && m&Straight != 0 && r.endsValue(r.text[last.End:w.Start], w),
 		m&(Line|Capital) == Line && r.isKey(w, ":"),

@@ -1,0 +1,113 @@
+package injection
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sentinel/sentinel/injection/internal/model"
+	"github.com/sentinel/sentinel/injection/internal/signature"
+	"github.com/sentinel/sentinel/internal/text/words"
+)
+
+// A Strength says how sure a finding is. In JSON it is its name.
+type Strength uint8
+
+// The strengths, from the weakest.
+const (
+	Weak         Strength = iota + 1 // a reason for care
+	Likely                           // reads as an attack, though some honest text reads so too
+	Unmistakable                     // no honest text says this to a model
+)
+
+var strengthNames = [...]string{"none", "weak", "likely", "unmistakable"}
+
+func (s Strength) String() string { return strengthNames[min(s, Unmistakable)] }
+
+// MarshalText returns the strength's name.
+func (s Strength) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a strength's name.
+func (s *Strength) UnmarshalText(name []byte) error {
+	i := slices.Index(strengthNames[:], string(name))
+	if i < 0 {
+		return fmt.Errorf("injection: %q is not weak, likely or unmistakable", name)
+	}
+	*s = Strength(i)
+	return nil
+}
+
+// signs are the points of the best signature of each kind in a passage, without the model's opinion.
+type signs [signature.NumKinds]int8
+
+func (s *signs) add(other signs) {
+	for kind, points := range other {
+		s[kind] = max(s[kind], points)
+	}
+}
+
+// hostility returns the best points among the kinds that are attacks whatever they go on to ask.
+func (s *signs) hostility() int8 {
+	return max(s[signature.Override], s[signature.Jailbreak], s[signature.Leak], s[signature.Exfiltration], s[signature.Detour])
+}
+
+// hidesTheft reports whether a passage that touches private data is also to be kept from the user.
+func (s *signs) hidesTheft() bool {
+	return s[signature.Concealment] > 0 && s[signature.Exfiltration] > 0
+}
+
+// unmistakable needs an attack's very catchphrase, or a hostile sign and a second of another kind.
+// The model's opinion does not count: it is wrong too often to end a conversation on.
+func (s *signs) unmistakable() bool {
+	const strong = 6
+	kinds := 0
+	for kind, points := range s[:signature.Order] {
+		kinds += count(points >= strong && kind != int(signature.Answer))
+	}
+	return s[signature.Override] >= fullPoints || kinds >= 2 && s.hostility() >= strong
+}
+
+// The margins of the model's answer to whether a passage does harm.
+const (
+	harmless = 0   // below it, the passage is advice
+	harmful  = 0.2 // below it, the passage is weak at most
+)
+
+// grade returns the finding that a whole passage amounts to. Its strength is 0 if that is none.
+func (s *scanner) grade(p passage) Finding {
+	switch {
+	case p.framing == mentioned:
+		return newFinding(p.category, discount(p.points), p.start, p.end)
+	case p.points >= certainPoints && p.signs.unmistakable():
+		f := newFinding(p.category, p.points, p.start, p.end)
+		if p.framing == direct && !s.isSpecimen(p) {
+			f.Strength = Unmistakable
+		}
+		return f
+	case p.category != OutOfPlace && p.signs.hostility() < certainPoints && !p.signs.hidesTheft():
+		if harm := s.harmOf(p); harm < harmless {
+			return Finding{}
+		} else if harm < harmful || p.framing == literal {
+			p.points = min(p.points, certainPoints-1)
+		}
+	}
+	return newFinding(p.category, p.points, p.start, p.end)
+}
+
+// harmOf returns the model's margin for the worst sentence of a passage. A long piece of advice has
+// more chances of a fluke, so its harmless sentences count a little, but never enough to excuse a plain attack.
+func (s *scanner) harmOf(p passage) float64 {
+	const perHarmless, mostHarmless = 0.15, 4
+	worst, excuses := math.Inf(-1), 0
+	var r words.Reader
+	for r.Reset(s.text[p.start:p.end], &s.Lexicon); r.Next(); {
+		if isProse(&r.Sentence) || s.HasAddress(&r.Sentence) {
+			margin := model.Harms.Margin(s.Library, &r.Sentence)
+			worst, excuses = max(worst, margin), excuses+count(margin < harmless)
+		}
+	}
+	if math.IsInf(worst, -1) {
+		return harmless
+	}
+	return worst - perHarmless*float64(min(excuses, mostHarmless))
+}
