@@ -49,6 +49,22 @@ func (t *Text) Fields() []Field {
 	return t.fields
 }
 
+// Parts yields each string of a result with its offset in the Raw text.
+func Parts(values []value.Field) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		start := 0
+		for _, v := range values {
+			if v.Literal {
+				continue
+			}
+			if !yield(start, v.Text) {
+				return
+			}
+			start += len(v.Text) + len("\n")
+		}
+	}
+}
+
 // noWords is the lexicon of a reader that looks no word up.
 var noWords words.Lexicon
 
