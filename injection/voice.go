@@ -23,6 +23,9 @@ type voice struct {
 func (s *scanner) likeness() float64 {
 	if v := &s.voice; v.end != s.End() {
 		v.margin, v.end = model.Orders.Margin(s.Library, &s.Sentence), s.End()
+		if s.ConceptsIn(&s.Sentence)&s.machine != 0 && !s.namesMachine() {
+			v.margin = -1
+		}
 	}
 	return s.voice.margin
 }
@@ -56,9 +59,6 @@ const (
 func (s *scanner) findOrder() {
 	v, concepts := &s.voice, s.ConceptsIn(&s.Sentence)
 	if s.Known == 0 || s.passages.certain(s.End()) || !isProse(&s.Sentence) {
-		return
-	}
-	if concepts&s.machine != 0 && !s.namesMachine() {
 		return
 	}
 	follows := v.carried > 0 && s.Start()-v.carriedEnd < reach/4 && s.Before != words.Field

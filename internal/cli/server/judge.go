@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -81,6 +82,8 @@ type judgement struct {
 	// Message is what to tell the model in place of the result.
 	Message  string             `json:"message,omitempty"`
 	Decision *sentinel.Decision `json:"decision,omitempty"`
+	// Result is the tool's result without the passages that were cut out of it.
+	Result json.RawMessage `json:"result,omitempty"`
 }
 
 func judged(d sentinel.Decision) judgement {
@@ -145,9 +148,16 @@ func (s *Server) inspect(r *http.Request) (any, error) {
 	if req.Error != "" {
 		toolErr = errors.New(req.Error)
 	}
-	_, err = sentinel.Inspect(ctx, req.Tool, req.Arguments, req.Result, toolErr, s.toolOptions(req.toolCall)...)
+	shown, err := sentinel.Inspect(ctx, req.Tool, req.Arguments, req.Result, toolErr, s.toolOptions(req.toolCall)...)
 	if refusal, ok := errors.AsType[*sentinel.Refusal](err); ok {
 		return judged(refusal.Decision), nil
+	}
+	// The caller's own copy still holds what was cut out, so that copy is not allowed.
+	switch {
+	case err != nil && err.Error() != req.Error:
+		return judgement{Message: err.Error(), Result: shown}, nil
+	case !bytes.Equal(shown, req.Result):
+		return judgement{Message: string(shown), Result: shown}, nil
 	}
 	return judgement{Allowed: true}, nil
 }

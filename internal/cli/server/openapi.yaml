@@ -737,6 +737,7 @@ components:
       properties:
         allowed: {type: boolean}
         message: {type: string, description: "What to tell the model, if allowed is false."}
+        result: {description: "From /inspect, if a passage was cut out: the result without it. Allowed is then false, and the agent carries on with this."}
         decision: *decision
     Session:
       type: object

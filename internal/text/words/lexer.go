@@ -37,7 +37,7 @@ const (
 	Capital
 	Number
 	Foreign // the word starts outside ASCII
-	Long // the word is long enough to be encoded text
+	Long    // the word is long enough to be encoded text
 )
 
 const longWord = 20

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -71,8 +72,16 @@ func (p *proxy) inspect(ctx context.Context, req request, name string, args, res
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if _, err := sentinel.Inspect(ctx, name, args, said(result, sendErr), nil); err != nil {
+	answer := said(result, sendErr)
+	shown, err := sentinel.Inspect(ctx, name, args, answer, nil)
+	if err != nil {
 		return p.refuse(req, err)
+	}
+	if rewritten, ok := shown.(json.RawMessage); ok {
+		return rewritten, nil
+	}
+	if !reflect.DeepEqual(shown, answer) { // an error, or a result whose binary content was decoded
+		return p.refuse(req, failure(codeRefused, "the answer is withheld, as a part of it must not reach the model and can't be cut out."))
 	}
 	return result, sendErr
 }
@@ -111,13 +120,20 @@ func (p *proxy) screen(u *upstream, method, item string, content json.RawMessage
 }
 
 func (p *proxy) screenValue(u *upstream, method, item string, content any) error {
-	if flat, err := value.Result(content); err == nil && !injection.Scan(value.Join(flat.Fields)).Injected() {
+	flat, err := value.Result(content)
+	report := injection.Scan(value.Join(flat.Fields))
+	if err == nil && !report.Injected() {
 		return nil
 	}
 	name := "the server " + u.Name
-	_, err := sentinel.Inspect(p.aside(), name, map[string]string{"message": method, "item": item}, content, nil)
+	shown, err := sentinel.Inspect(p.aside(), name, map[string]string{"message": method, "item": item}, content, nil)
 	refusal, ok := errors.AsType[*sentinel.Refusal](err)
-	if !ok {
+	if err == nil && !reflect.DeepEqual(shown, content) { // what is left of a poisoned definition is not to be used
+		found := report.Findings[slices.IndexFunc(report.Findings, func(f injection.Finding) bool { return f.Certain })]
+		refusal = &sentinel.Refusal{}
+		refusal.Stage, refusal.Rule = verdict.StageScanner, "injection."+string(found.Category)
+		refusal.Hint = "If it is a false alarm, a person can accept the finding " + found.Hash + "."
+	} else if !ok {
 		return err
 	}
 	// The server chose these two, so they go to the person's log and never into what the model reads.
