@@ -248,8 +248,12 @@ func TestObservingFromThePolicy(t *testing.T) {
 		{"rules: [{id: trial, verdict: block, observe: true, match: {program: ls}}]", harmless, ""},
 		{"rules: [{id: git.discard, observe: true, tools: bash}]", destructive, ""},
 	} {
-		ctx, _ := newSentinel(t, withPolicy(t, c.policy)).NewSession(t.Context(), "Tidy up", sentinel.Workspace("/home/dev/shop"))
+		s := newSentinel(t, withPolicy(t, c.policy))
+		ctx, _ := s.NewSession(t.Context(), "Tidy up", sentinel.Workspace("/home/dev/shop"))
 		d, err := sentinel.Check(ctx, "bash", shellArgs{c.command})
+		if asked := s.Review(ctx, c.command); asked.Allowed() != (c.want == "") || len(asked.Objections()) == 0 {
+			t.Errorf("%+v: Review gave %+v", c, asked.Steps)
+		}
 		if got := ruleOfRefusal(err); got != c.want || d.Observed != (c.want == "") || d.Allowed() {
 			t.Errorf("%+v: got %q, %+v", c, got, d.Finding)
 		}

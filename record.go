@@ -24,7 +24,8 @@ func (c *Call) decision() *Decision {
 		Session: c.sessionID(), Agent: c.agent, Task: c.task(), Workspace: c.env.Workspace, Attributes: c.attributes,
 		Tool: c.tool.name, ToolRan: c.phase == inspecting,
 	}
-	if d.Verdict <= Warn {
+	// Whoever asked for a Review acts on its verdict, so that leaves out what the policy only observes.
+	if d.Verdict <= Warn && (c.tool.gated || c.s.observeOnly) {
 		d.Finding = worst(c.findings, anyFinding)
 		d.Observed = d.Verdict > Warn && c.tool.gated
 	}

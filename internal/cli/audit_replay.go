@@ -17,7 +17,7 @@ func newReplayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay POLICY",
 		Short: "Show which logged calls another policy would have judged differently",
-		Long: "Show which logged calls another policy would have judged differently. Nothing is run or recorded.\n" +
+		Long: "Show which logged calls another policy judges differently from yours. Nothing is run or recorded.\n" +
 			"The exit code is 1 if any verdict would change.",
 		Example: "  sentinel audit replay new-rules.yaml --since 7d",
 		Args:    cobra.ExactArgs(1),
@@ -30,6 +30,11 @@ func newReplayCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			current, err := dir.LoadPolicy(cmd.Context())
+			if err != nil {
+				return err
+			}
+			cfg.Current, cfg.Packs = current.Rules, dir.Packs()
 			if cfg.Model, err = dir.LoadModel(); err != nil {
 				return err
 			}
@@ -44,7 +49,10 @@ func newReplayCommand() *cobra.Command {
 			if more := r.Stricter + r.Milder - len(r.Changes); more > 0 {
 				text = fmt.Appendf(text, "… and %d more\n", more)
 			}
-			err = report(cmd, r, "%sOf %d calls, %d would be judged more strictly and %d more mildly. %d rows can't be replayed.",
+			for _, s := range r.SkippedCalls {
+				text = fmt.Appendf(text, "%6d  skipped: %s\n        %s\n", s.Decision.ID, describeCall(s.Decision), s.Why)
+			}
+			err = report(cmd, r, "%sOf %d calls, %d would be judged more strictly and %d more mildly. %d more can't be replayed.",
 				text, r.Replayed, r.Stricter, r.Milder, r.Skipped)
 			if len(r.Changes) > 0 {
 				return errors.Join(err, errStopped)

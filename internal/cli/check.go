@@ -10,6 +10,7 @@ import (
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/rules"
 )
 
 func newCheckCommand() *cobra.Command {
@@ -38,11 +39,12 @@ func newCheckCommand() *cobra.Command {
 			if strings.TrimSpace(action) == "" {
 				return fmt.Errorf("the action is empty")
 			}
-			engine, err := openWorkspaceEngine(cmd.Context(), policy, workspace)
+			engine, inForce, err := openWorkspaceEngine(cmd.Context(), policy, workspace)
 			if err != nil {
 				return err
 			}
 			defer engine.Close()
+			warnIfStale(cmd, inForce)
 			ctx, _ := engine.NewSession(cmd.Context(), task, sentinel.Workspace(workspace), sentinel.AgentName(agent))
 			d := engine.Review(ctx, action)
 			if wantsJSON(cmd) {
@@ -73,11 +75,26 @@ func printFact(out io.Writer, label, text string) {
 
 func printDecision(out io.Writer, d sentinel.Decision, explain bool) {
 	printFact(out, "verdict", d.Verdict.String())
-	printFact(out, "reason", d.Reason)
-	printFact(out, "stage", string(d.Stage))
-	printFact(out, "rule", d.Rule)
-	printFact(out, "evidence", d.Evidence)
-	printFact(out, "hint", d.Hint)
+	// The decision's own reason sums up all the objections, which follow one by one.
+	lead := d.Finding
+	others := slices.DeleteFunc(d.Objections(), func(f sentinel.Finding) bool {
+		leads := f.Rule == d.Rule && f.Evidence == d.Evidence
+		if leads {
+			lead = f
+		}
+		return leads
+	})
+	for i, f := range append([]sentinel.Finding{lead}, others...) {
+		if i > 0 {
+			fmt.Fprintln(out)
+			printFact(out, "also", verdictOf(rules.Rule{Verdict: f.Verdict, Observed: f.Observed}))
+		}
+		printFact(out, "reason", f.Reason)
+		printFact(out, "stage", string(f.Stage))
+		printFact(out, "rule", f.Rule)
+		printFact(out, "evidence", f.Evidence)
+		printFact(out, "hint", f.Hint)
+	}
 	if !explain {
 		return
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/hook"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
@@ -58,21 +59,20 @@ func newDoctorCommand() *cobra.Command {
 
 // diagnoseEngine opens what a hook in this folder would: the policies, the model, the reviewer and the store.
 func diagnoseEngine(ctx context.Context) diagnosis {
-	engine, err := openWorkspaceEngine(ctx, "", ".")
+	engine, inForce, err := openWorkspaceEngine(ctx, "", ".")
 	if err != nil {
 		return diagnosis{"sentinel", "failed", secrets.Mask(err.Error())}
 	}
 	defer engine.Close()
-	for _, path := range []string{engine.Dir.File("rules.yaml"), hook.RepositoryPolicy} {
+	for _, path := range []string{engine.Dir.File("rules.yaml"), home.RepositoryPolicy} {
 		if stray := strings.TrimSuffix(path, ".yaml") + ".yml"; exists(stray) && stray != engine.Dir.Policy() {
 			return diagnosis{"sentinel", "failed", stray + " is never read: name it " + filepath.Base(path)}
 		}
 	}
-	policy := "the built-in rules apply (your own go in " + engine.Dir.Policy() + ")"
-	if hasPolicy(engine.Dir) {
-		policy = "your policy loads from " + secrets.Mask(engine.Dir.Policy())
+	if inForce.Stale != nil {
+		return diagnosis{"sentinel", "failed", secrets.Mask(inForce.Warning())}
 	}
-	return diagnosis{"sentinel", "ok", policy + ", and the log is in " + engine.Store.String()}
+	return diagnosis{"sentinel", "ok", describePolicy(engine.Dir, inForce) + "; the log is in " + engine.Store.String()}
 }
 
 func diagnoseHost(ctx context.Context, host *hook.Host, program hook.Program) diagnosis {

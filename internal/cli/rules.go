@@ -1,8 +1,9 @@
 package cli
 
 import (
-	"context"
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -14,21 +15,49 @@ import (
 )
 
 func newRulesCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "rules", Short: "List the rules, and test a policy"}
-	cmd.AddCommand(newRulesListCommand(), newRulesShowCommand(), newRulesTestCommand())
+	cmd := &cobra.Command{Use: "rules", Short: "List the rules, test a policy, and trust a repository's"}
+	cmd.AddCommand(newRulesListCommand(), newRulesShowCommand(), newRulesTestCommand(), newRulesTrustCommand(), newRulesUntrustCommand())
 	return cmd
 }
 
-// policyNamed returns the policy in the file or URL that is the only argument, or else the user's.
-func policyNamed(ctx context.Context, args []string) (*rules.Policy, error) {
-	if len(args) > 0 && args[0] != "" {
-		return rules.Open(ctx, args[0])
+// policyNamed returns the policy in the file or URL that is the only argument, or else the one in force in this folder.
+func policyNamed(cmd *cobra.Command, args []string) (*rules.Policy, error) {
+	if len(args) > 0 {
+		return rules.Open(cmd.Context(), args[0])
 	}
-	dir, err := home.Locate()
+	policy, err := workspacePolicy(cmd.Context(), "", "")
 	if err != nil {
 		return nil, err
 	}
-	return dir.LoadPolicy(ctx)
+	noteSources(cmd, policy)
+	return policy.Rules, nil
+}
+
+// noteSources says on standard error what is in force beside, or in place of, the user's file.
+func noteSources(cmd *cobra.Command, policy home.Policy) {
+	warnIfStale(cmd, policy)
+	for _, r := range policy.Repositories {
+		fmt.Fprintln(cmd.ErrOrStderr(), plain(r.String()))
+	}
+}
+
+func warnIfStale(cmd *cobra.Command, policy home.Policy) {
+	if warning := policy.Warning(); warning != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning:", plain(warning))
+	}
+}
+
+// verdictOf spells what a rule does.
+func verdictOf(r rules.Rule) string {
+	switch {
+	case r.Verdict == rules.None && r.Observed:
+		return "observed"
+	case r.Verdict == rules.None:
+		return "as built in"
+	case r.Observed:
+		return r.Verdict.String() + ", observed"
+	}
+	return r.Verdict.String()
 }
 
 func newRulesListCommand() *cobra.Command {
@@ -37,7 +66,7 @@ func newRulesListCommand() *cobra.Command {
 		Short: "List your rules and the built-in ones, with the verdicts in force",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			policy, err := policyNamed(cmd.Context(), args)
+			policy, err := policyNamed(cmd, args)
 			if err != nil {
 				return err
 			}
@@ -50,8 +79,10 @@ func newRulesListCommand() *cobra.Command {
 				from := "policy"
 				if r.BuiltIn {
 					from = "built-in"
+				} else if strings.Contains(r.At, home.RepositoryPolicy+":") {
+					from = "repository"
 				}
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", plain(r.ID), r.Verdict, from, plain(r.Reason))
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", plain(r.ID), verdictOf(r), from, plain(r.Reason))
 			}
 			return table.Flush()
 		},
@@ -64,7 +95,7 @@ func newRulesShowCommand() *cobra.Command {
 		Short: "Show one rule, with its reason and safer alternative",
 		Args:  cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			policy, err := policyNamed(cmd.Context(), args[1:])
+			policy, err := policyNamed(cmd, args[1:])
 			if err != nil {
 				return err
 			}
@@ -78,15 +109,39 @@ func newRulesShowCommand() *cobra.Command {
 			for _, r := range found {
 				out := cmd.OutOrStdout()
 				printFact(out, "rule", r.ID)
-				printFact(out, "verdict", r.Verdict.String())
+				printFact(out, "verdict", verdictOf(r))
+				printFact(out, "from", r.At)
 				printFact(out, "tools", strings.Join(r.Tools, ", "))
 				printFact(out, "agents", strings.Join(r.Agents, ", "))
+				printFact(out, "match", r.Match)
 				printFact(out, "reason", r.Reason)
 				printFact(out, "hint", r.Hint)
 			}
 			return nil
 		},
 	}
+}
+
+// policyToTest is policyNamed, but the last good copy can't stand in for a broken policy.
+func policyToTest(cmd *cobra.Command, args []string) (*rules.Policy, error) {
+	dir, err := home.Locate()
+	if len(args) > 0 {
+		if path, _ := filepath.Abs(args[0]); err == nil && filepath.Base(path) == home.RepositoryPolicy {
+			if r, err := dir.ReadRepository(path); err == nil && !r.Trusted {
+				fmt.Fprintln(cmd.ErrOrStderr(), "It is tested as if it were trusted.", plain(r.String()))
+			}
+		}
+		return policyNamed(cmd, args)
+	}
+	policy, err := workspacePolicy(cmd.Context(), "", "")
+	switch {
+	case err != nil || policy.Stale != nil:
+		return nil, cmp.Or(err, policy.Stale)
+	case policy.Source == "" && policy.Repositories == nil && dir.Packs() == nil:
+		return nil, fmt.Errorf("there is no policy to test: name a file, or write %s", dir.Policy())
+	}
+	noteSources(cmd, policy)
+	return policy.Rules, nil
 }
 
 func newRulesTestCommand() *cobra.Command {
@@ -96,20 +151,18 @@ func newRulesTestCommand() *cobra.Command {
 		Example: "  sentinel rules test .sentinel.yaml",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var results []rules.Result
-			if dir, err := home.Locate(); err == nil && len(args) == 0 {
-				if !hasPolicy(dir) && dir.Packs() == nil {
-					return fmt.Errorf("there is no policy to test: name a file, or write %s", dir.Policy())
-				}
-				if results, err = testPacks(cmd.Context(), dir); err != nil {
-					return err
-				}
-			}
-			policy, err := policyNamed(cmd.Context(), args)
+			policy, err := policyToTest(cmd, args)
 			if err != nil {
 				return err
 			}
-			results = append(policy.Test(), results...)
+			results := policy.Test()
+			if dir, err := home.Locate(); err == nil && len(args) == 0 {
+				ofPacks, err := testPacks(cmd.Context(), dir)
+				if err != nil {
+					return err
+				}
+				results = append(results, ofPacks...)
+			}
 			total := len(results)
 			failed := append([]rules.Result{}, slices.DeleteFunc(results, func(r rules.Result) bool { return r.Problem == "" })...)
 			if wantsJSON(cmd) {

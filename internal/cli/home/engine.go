@@ -34,9 +34,11 @@ func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Opt
 		}
 	}()
 	if policy == nil {
-		if policy, err = d.LoadPolicy(ctx); err != nil {
+		own, err := d.LoadPolicy(ctx)
+		if err != nil {
 			return nil, err
 		}
+		policy = own.Rules
 	}
 	model, err := d.LoadModel()
 	if err != nil {
@@ -49,6 +51,9 @@ func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Opt
 	accepted, err := d.loadAccepted()
 	if err != nil {
 		return nil, err
+	}
+	if _, follows := policy.(*LivePolicy); follows {
+		accepted = nil // it has them, and drops one that is taken off the list
 	}
 	if e.Preflight, err = fromenv.New(preflight.Config{}); err != nil {
 		return nil, err
@@ -80,20 +85,6 @@ func (d Dir) OpenStore(ctx context.Context) (*store.Store, error) {
 		return nil, err
 	}
 	return store.Open(ctx, d.Store())
-}
-
-// LoadPolicy returns the user's policy, or the built-in one if they have none.
-func (d Dir) LoadPolicy(ctx context.Context) (*rules.Policy, error) {
-	policy, err := rules.Open(ctx, d.Policy())
-	if noPolicy(err) {
-		return rules.Default(), nil
-	}
-	return policy, err
-}
-
-// noPolicy reports whether err only means that the user has written no policy. One that the environment names must exist.
-func noPolicy(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) && os.Getenv("SENTINEL_POLICY") == ""
 }
 
 // LoadModel returns the user's classifier, or the embedded one if they have none.

@@ -41,7 +41,7 @@ func (d Dir) OpenLive(ctx context.Context, opts ...sentinel.Option) (_ *Live, er
 	if l.Engine, err = d.Open(ctx, l.Rules, append([]sentinel.Option{sentinel.WithReviewer(l.Reviewer)}, opts...)...); err != nil {
 		return nil, err
 	}
-	go every(following, "keeping the built-in policy", l.Rules.await)
+	go every(following, "keeping the last good policy", l.Rules.look)
 	go every(following, "keeping the last good model settings", l.Reviewer.reload)
 	return l, nil
 }

@@ -1,6 +1,7 @@
 package home
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -8,59 +9,54 @@ import (
 	"github.com/sentinel/sentinel/rules"
 )
 
-// A LivePolicy is the user's policy as it changes, and the built-in one until they have written theirs.
+// A LivePolicy is the user's policy and their accepted findings, as they change.
 type LivePolicy struct {
 	dir     Dir
 	ctx     context.Context
-	watcher atomic.Pointer[rules.Watcher]
+	current atomic.Pointer[livePolicy]
 
-	mu          sync.Mutex
-	stopWatcher context.CancelFunc
-	firstErr    error // why a file that has appeared is not in force
+	reloading sync.Mutex
+}
+
+type livePolicy struct {
+	Policy
+	accepted []string
+	inForce  *rules.Policy // with the accepted findings
+	err      error
 }
 
 // Policy returns the policy in force.
-func (p *LivePolicy) Policy() *rules.Policy {
-	if w := p.watcher.Load(); w != nil {
-		return w.Policy()
-	}
-	return rules.Default()
-}
+func (p *LivePolicy) Policy() *rules.Policy { return p.current.Load().inForce }
 
-// Err returns why the policy in force is not what its file or URL now holds, or nil.
+// State says where the policy in force comes from.
+func (p *LivePolicy) State() Policy { return p.current.Load().Policy }
+
+// Err returns why what is in force is not what its files or its URL now hold, or nil.
 func (p *LivePolicy) Err() error {
-	if w := p.watcher.Load(); w != nil {
-		return w.Err()
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.firstErr
+	current := p.current.Load()
+	return cmp.Or(current.err, current.Stale)
 }
 
-// Reload reads the policy now, without waiting for the next look. On an error the last good one stays.
+// Reload reads the policy now, without waiting for the next look. What can't be read stays as it was.
 func (p *LivePolicy) Reload() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	ctx, stop := context.WithCancel(p.ctx)
-	w, err := rules.Watch(ctx, p.dir.Policy(), rules.WatchOptions{})
-	if err != nil {
-		stop()
-		if p.firstErr = err; noPolicy(err) {
-			p.firstErr = nil
-		}
-		return p.firstErr
+	p.reloading.Lock()
+	defer p.reloading.Unlock()
+	var next livePolicy
+	if last := p.current.Load(); last != nil {
+		next = *last
 	}
-	if p.watcher.Swap(w) != nil {
-		p.stopWatcher()
+	policy, policyErr := p.dir.reloadPolicy(p.ctx, next.Rules)
+	if policyErr == nil {
+		next.Policy = policy
 	}
-	p.stopWatcher = stop
-	return nil
+	accepted, acceptedErr := p.dir.loadAccepted()
+	if acceptedErr == nil {
+		next.accepted = accepted
+	}
+	next.inForce, next.err = cmp.Or(next.Rules, rules.Default()).AcceptFindings(next.accepted...), cmp.Or(policyErr, acceptedErr)
+	p.current.Store(&next)
+	return policyErr
 }
 
-// await looks for the first policy. From then on the watcher looks.
-func (p *LivePolicy) await() error {
-	if p.watcher.Load() != nil {
-		return nil
-	}
-	return p.Reload()
-}
+// look is Reload for the log, which is also told of what Reload gets over.
+func (p *LivePolicy) look() error { return cmp.Or(p.Reload(), p.Err()) }

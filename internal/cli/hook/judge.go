@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,9 +16,6 @@ import (
 	"github.com/sentinel/sentinel/rules"
 	"github.com/sentinel/sentinel/store"
 )
-
-// RepositoryPolicy is the file in a project that tightens the user's policy.
-const RepositoryPolicy = ".sentinel.yaml"
 
 // judge puts an event to the root package.
 func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer, error) {
@@ -58,46 +53,14 @@ func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*
 		opts = append(opts, sentinel.WithReviewer(nil),
 			sentinel.WithApprover(func(context.Context, sentinel.Decision) (bool, error) { return true, nil }))
 	}
-	policy, err := cfg.Home.LoadPolicy(ctx)
-	if err == nil {
-		policy, err = Tighten(policy, e.workspace(), e.workingDir())
-	}
+	policy, err := cfg.Home.PolicyFor(ctx, e.workspace(), e.workingDir())
 	if err != nil {
 		if e.kind.isBefore() {
 			return nil, err
 		}
-		policy = rules.Default() // a broken policy must not keep a prompt from being noted, or a result from being scanned
+		policy.Rules = rules.Default() // a broken policy must not keep a prompt from being noted, or a result from being scanned
 	}
-	return cfg.Home.Open(ctx, policy, opts...)
-}
-
-// Tighten returns policy, made stricter by each repository policy in dirs and the folders above them.
-func Tighten(policy *rules.Policy, dirs ...string) (*rules.Policy, error) {
-	var seen []string
-	for _, dir := range dirs {
-		dir, err := filepath.Abs(dir)
-		if err != nil {
-			return nil, err
-		}
-		for ; !slices.Contains(seen, dir); dir = filepath.Dir(dir) {
-			seen = append(seen, dir)
-			path := filepath.Join(dir, RepositoryPolicy)
-			info, err := os.Lstat(path)
-			if err != nil {
-				continue // there is none that the user can see
-			}
-			// An error about a link's target could quote any file on the machine to the model.
-			if !info.Mode().IsRegular() {
-				return nil, fmt.Errorf("%s is not a plain file", path)
-			}
-			stricter, err := rules.Load(path)
-			if err != nil {
-				return nil, err
-			}
-			policy = policy.Tighten(stricter)
-		}
-	}
-	return policy, nil
+	return cfg.Home.Open(ctx, policy.Rules, opts...)
 }
 
 func (e *event) check(ctx context.Context, cfg Config) answer {

@@ -324,7 +324,7 @@ func TestCodexPatches(t *testing.T) {
 
 func TestRepositoryPolicyOnlyTightens(t *testing.T) {
 	c := converse(t, "claude")
-	path := filepath.Join(c.workspace, RepositoryPolicy)
+	path := filepath.Join(c.workspace, home.RepositoryPolicy)
 	check(t, os.WriteFile(path, []byte("block_patterns:\n  - {pattern: make release, reason: CI releases}\nallow_patterns:\n  - {pattern: git reset}\n"), 0o600))
 	c.want(c.shell("git reset --hard"), "ask")
 	c.want(c.shell("make release"), "deny", "CI releases")
@@ -332,7 +332,7 @@ func TestRepositoryPolicyOnlyTightens(t *testing.T) {
 	c.want(c.shell("make release"), "deny")
 
 	check(t, os.WriteFile(path, []byte("block_patterns: ["), 0o600))
-	c.want(c.shell("ls"), "deny", RepositoryPolicy)
+	c.want(c.shell("ls"), "deny", home.RepositoryPolicy)
 	if d := c.log()[0]; d.Rule != "hook.failed" || d.Session != "s1" || d.Tool != "Bash" {
 		t.Errorf("the last decision is %+v", d)
 	}

@@ -15,9 +15,16 @@ import (
 // pause, or about who wanted the call, says nothing of the command.
 func Example(d sentinel.Decision) (classifier.Example, bool) {
 	answer := d.Step(verdict.StageApprover).Verdict // Review if nobody answered
-	if answer != verdict.Allow && answer != verdict.Block || !replayable(d) ||
-		outcome(d.Steps, nil).Verdict != verdict.Review ||
-		answer == verdict.Block && outcome(nil, d.Steps).Verdict >= verdict.Review {
+	var aboutCommand, other verdict.Verdict
+	for _, f := range d.Steps {
+		if judgesTheCallAlone(f.Stage) {
+			aboutCommand = max(aboutCommand, f.Verdict)
+		} else if !isAnswer(f.Stage) {
+			other = max(other, f.Verdict)
+		}
+	}
+	if answer != verdict.Allow && answer != verdict.Block || whySkipped(d) != "" ||
+		aboutCommand != verdict.Review || answer == verdict.Block && other >= verdict.Review {
 		return classifier.Example{}, false
 	}
 	example := classifier.Example{Text: commandIn(d), Label: classifier.Safe}
@@ -32,7 +39,7 @@ func commandIn(d sentinel.Decision) string {
 	if d.Tool == "" {
 		return d.Action
 	}
-	flat, err := value.Arguments(d.Action)
+	flat, err := value.Arguments(arguments(d))
 	if err != nil {
 		return ""
 	}

@@ -23,38 +23,61 @@ func logOf(decisions []sentinel.Decision) iter.Seq2[sentinel.Decision, error] {
 	}
 }
 
-func TestRun(t *testing.T) {
-	s, _ := sentinel.New()
-	ctx, _ := s.NewSession(context.Background(), "", sentinel.Workspace(t.TempDir()))
-	for _, command := range []string{"git status", "git log", "git reset --hard", "rm -rf build", "echo " + strings.Repeat("long ", 5000)} {
-		s.Review(ctx, command)
-		_, _ = sentinel.Check(ctx, "bash", map[string]string{"command": command}) // Recent has the decision
-	}
-	log := s.Recent()
-	slices.Reverse(log)
-	// A guard's refusal stands under any policy.
-	guarded := log[4]
-	guarded.Steps = append(slices.Clone(guarded.Steps), sentinel.Finding{Verdict: verdict.Review, Stage: verdict.StageProvenance})
-	log = append(log, guarded, sentinel.Decision{Action: "git log", ToolRan: true})
-
-	edited, err := rules.Parse("edited", []byte("block_patterns: [{pattern: git log}]\nallow_patterns: [{pattern: git reset --hard}]"))
+func parse(t *testing.T, text string) *rules.Policy {
+	t.Helper()
+	p, err := rules.Parse("rules.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, test := range map[string]struct {
-		cfg              Config
-		stricter, milder int
+	return p
+}
+
+func TestADraftIsComparedWithThePolicyInForce(t *testing.T) {
+	s, _ := sentinel.New(sentinel.WithRecorder(discard{}))
+	ctx, _ := s.NewSession(t.Context(), "", sentinel.Workspace("/home/dev/shop"), sentinel.Attribute("role", "clerk"))
+	for _, command := range []string{"git status", "git log", "git reset --hard", "echo " + strings.Repeat("long ", 5000)} {
+		s.Review(ctx, command)
+		_, _ = sentinel.Check(ctx, "bash", map[string]string{"command": command}) // Recent has the decision
+	}
+	for _, amount := range []int{900, 9, 9} {
+		_, _ = sentinel.Check(ctx, "refund", map[string]any{"order": map[string]int{"amount": amount}})
+	}
+	log := s.Recent()
+	slices.Reverse(log)
+	ordered := sentinel.Finding{Verdict: sentinel.Review, Stage: sentinel.StageProvenance, Rule: "provenance.ordered-action"}
+	allowed := sentinel.Finding{Verdict: sentinel.Allow, Stage: sentinel.StageRules}
+	log = append(log,
+		sentinel.Decision{Finding: ordered, Steps: []sentinel.Finding{ordered, allowed}, Tool: "post", Action: `{}`},
+		sentinel.Decision{Finding: allowed, Tool: "refund", Action: `{"amount":"9"}`}, // as version 1 logged it
+		sentinel.Decision{Finding: allowed, Action: "git log", ToolRan: true},
+		sentinel.Decision{Finding: sentinel.Finding{Rule: "session.reset"}})
+
+	const block = "rules: [{id: a, verdict: block, match: {contains: git log}}]"
+	for _, c := range []struct {
+		current, draft            string
+		stricter, milder, skipped int
 	}{
-		"the same policy":     {Config{Policy: rules.Default()}, 0, 0},
-		"an edit":             {Config{Policy: edited, Current: rules.Default()}, 2, 2},
-		"an edit that's made": {Config{Policy: edited, Current: edited}, 0, 0},
+		{"", "", 0, 0, 3},
+		{"", block, 2, 0, 3},
+		{block, block, 0, 0, 3},
+		{block, strings.Replace(block, "block", "warn", 1), 0, 2, 3},
+		{block, "", 0, 2, 3},
+		{block, block + "\nobserve: a", 0, 2, 3},
+		{"", "disable: [git.discard, provenance.*]", 0, 3, 3},
+		{"", "tools: {post: {needs_approval: yes}, bash: {needs_approval: yes}}", 2, 0, 3},
+		{"", `rules: [{id: a, verdict: block, tools: refund, match: {when: 'args.order.amount > 500 && session.role == "clerk"'}}]`, 1, 0, 4},
 	} {
-		r, err := Run(context.Background(), logOf(log), test.cfg)
-		if err != nil || r.Replayed != 9 || r.Skipped != 3 || r.Stricter != test.stricter || r.Milder != test.milder || len(r.Changes) != r.Stricter+r.Milder {
-			t.Errorf("%s: %+v, %v", name, r, err)
+		r, err := Run(t.Context(), logOf(log), Config{Current: parse(t, c.current), Policy: parse(t, c.draft)})
+		if err != nil || r.Stricter != c.stricter || r.Milder != c.milder || r.Skipped != c.skipped || r.Replayed+r.Skipped != len(log)-1 ||
+			len(r.Changes) != r.Stricter+r.Milder || len(r.SkippedCalls) != r.Skipped || r.SkippedCalls[0].Why != "it is too long to be logged whole" {
+			t.Errorf("%+v: got %d stricter, %d milder, %d skipped, %v", c, r.Stricter, r.Milder, r.Skipped, err)
 		}
 	}
 }
+
+type discard struct{}
+
+func (discard) Record(context.Context, *sentinel.Decision) error { return nil }
 
 func TestExample(t *testing.T) {
 	step := func(stage verdict.Stage, v verdict.Verdict) sentinel.Finding {

@@ -369,6 +369,10 @@ paths:
                         decision: *decision
                         before: &verdict {$ref: "#/components/schemas/Verdict"}
                         after: &finding {$ref: "#/components/schemas/Finding"}
+                  skipped_calls:
+                    type: array
+                    description: The first 20 of the skipped calls.
+                    items: {type: object, properties: {decision: *decision, why: {type: string}}}
                   failed_examples:
                     type: array
                     items: {type: object, properties: {at: {type: string}, rule: {type: string}, action: {type: string}, problem: {type: string}}}

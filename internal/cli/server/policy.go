@@ -134,7 +134,7 @@ func (s *Server) previewPolicy(r *http.Request) (any, error) {
 		return nil, err
 	}
 	log := s.engine.Store.Decisions(r.Context(), store.Filter{}, max(last-previewRows, 0))
-	report, err := replay.Run(r.Context(), log, replay.Config{Policy: policy, Current: s.engine.Rules.Policy(), Model: model})
+	report, err := replay.Run(r.Context(), log, replay.Config{Policy: policy, Current: s.engine.Rules.Policy(), Model: model, Packs: s.cfg.Home.Packs()})
 	report.Changes = list(report.Changes)
 	return struct {
 		replay.Report

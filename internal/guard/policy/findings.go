@@ -17,6 +17,9 @@ const (
 	maxPerRule  = 5
 )
 
+// Unchecked is in the reason of a rule that matches only because its condition failed.
+const Unchecked = "the rule applies, as its condition can't be checked"
+
 // findings gathers what the rules find in a call, by rule, so that one that fires often can't crowd out another.
 type findings []ruleFindings
 
@@ -42,7 +45,7 @@ func (s *findings) addMatches(c *Call, r *rule, under ...*Policy) {
 	f := r.finding()
 	f.Observed = f.Observed || slices.ContainsFunc(under, func(p *Policy) bool { return p.Observes(f) })
 	if unsure != nil {
-		f.Reason = fmt.Sprintf("%s (the rule applies, as its condition can't be checked: %v)", strings.TrimSuffix(f.Reason, "."), unsure)
+		f.Reason = fmt.Sprintf("%s (%s: %v)", strings.TrimSuffix(f.Reason, "."), Unchecked, unsure)
 	}
 	*s = append(*s, ruleFindings{f, parts})
 }

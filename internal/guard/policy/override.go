@@ -29,6 +29,17 @@ func (p *Policy) Adjust(c *Call, f verdict.Finding) verdict.Finding {
 	return p.finish(c, f, p.override(c, f, nil), nil)
 }
 
+// Unadjusted undoes Adjust for a logged finding, as far as that can be told: one whose verdict an
+// override may have set gets its guard's usual verdict.
+func (p *Policy) Unadjusted(f verdict.Finding) verdict.Finding {
+	f.Observed = false
+	overridden := f.Verdict == verdict.Allow || slices.ContainsFunc(p.overrides, func(o *rule) bool { return o.verdict == f.Verdict && names(o.id, f) })
+	if i := slices.IndexFunc(guardRules(), func(r guardRule) bool { return r.Rule == f.Rule && !r.fixed }); overridden && i >= 0 {
+		f.Verdict, f.Reason = guardRules()[i].Verdict, guardRules()[i].Reason
+	}
+	return f
+}
+
 // Observes reports whether the policy's "observe" names a finding. What waits for a person by a
 // person's own choice is never only observed.
 func (p *Policy) Observes(f verdict.Finding) bool {
