@@ -16,6 +16,9 @@ func (r *reader) transfer(c *call, args []word, moves bool) {
 	}
 	sources, dest := args[:len(args)-1], args[len(args)-1]
 	for _, source := range sources {
+		if source.text == "" {
+			continue
+		}
 		content := opaque(fetched)
 		switch c.name {
 		case "cp", "gcp", "mv", "gmv":

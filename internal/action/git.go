@@ -69,7 +69,7 @@ func (r *reader) followGit(c *call, call gitCall) {
 		}
 		whole := len(operands) == 0 || len(operands) == 1 && operands[0] == "push" || operands[0] == "save"
 		switch {
-		case !whole || !here || c.Has("-p", "--patch", "-S", "--staged", "--pathspec-from-file"):
+		case !whole || !here || c.Has("-h", "--help", "-p", "--patch", "-S", "--staged", "--pathspec-from-file"):
 			l.states, l.stale = 0, true
 		case c.Has("-a", "--all"):
 			l.states |= tracked | disk.Untracked | disk.Ignored

@@ -134,7 +134,9 @@ func (r *reader) judgeOverwrite(c *call, source, dest word, moves bool) {
 	if !asksFirst(c) {
 		r.judgeReplaced(s, origins)
 	}
-	r.look.paths = append(slices.Clip(r.look.paths), sources...)
+	if whole := moves || v.TypeOf(sources[0]) == disk.File || c.Has("-r", "-R", "-a", "--recursive", "--archive"); whole && !asksFirst(c) {
+		r.look.paths = append(slices.Clip(r.look.paths), sources...)
+	}
 }
 
 // asksFirst reports whether cp or mv is told to spare, or to keep a copy of, what is in its way.

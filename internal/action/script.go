@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/disk"
 	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/verdict"
@@ -16,6 +17,9 @@ import (
 // maxScriptDepth bounds scripts that run scripts.
 const maxScriptDepth = 8
 
+// maxPlainProgram is the length up to which all of a program in another language than shell is taken to run.
+const maxPlainProgram = 4 << 10
+
 // A script is a file of commands: a program's text, a Makefile or a package.json.
 type script struct {
 	name, text string
@@ -23,6 +27,8 @@ type script struct {
 	written string
 	// downloaded is set where the session fetched this very file.
 	downloaded bool
+	// sprawling is set for a program of which any part may never run.
+	sprawling bool
 }
 
 func (r *reader) sessionText(name string) (string, bool) {
@@ -72,13 +78,20 @@ func (s script) edits() string {
 	if s.written == "" {
 		return ""
 	}
-	written := map[string]bool{}
-	for line := range strings.Lines(s.written) {
-		written[squeezed(line)] = true
+	// An edit may start and end in the middle of a line.
+	written, ends := map[string]bool{}, []string{}
+	for piece := range strings.SplitSeq(s.written, "\n\n") {
+		lines := strings.Split(strings.TrimSpace(piece), "\n")
+		for i, line := range lines {
+			if line = squeezed(line); (i == 0 || i == len(lines)-1) && len(line) > len("done") && len(ends) < 64 {
+				ends = append(ends, line)
+			}
+			written[line] = true
+		}
 	}
 	var kept strings.Builder
 	for line := range strings.Lines(s.text) {
-		if written[squeezed(line)] {
+		if bare := squeezed(line); written[bare] || slices.ContainsFunc(ends, func(end string) bool { return strings.Contains(bare, end) }) {
 			kept.WriteString(line)
 		}
 	}
@@ -98,6 +111,7 @@ func (r *reader) runFromDisk(name, interpreter string, args []word, in word) boo
 	if interpreter == "" {
 		interpreter = interpreterOf(name, s.text)
 	}
+	s.sprawling = len(s.text) > maxPlainProgram && interpreter != "sh" && interpreter != SQL && !readsAs(interpreter, "shell")
 	run := func(r *reader, text string) {
 		r.params = append([]word{}, args...)
 		r.set("0", word{text: name})
@@ -106,10 +120,8 @@ func (r *reader) runFromDisk(name, interpreter string, args []word, in word) boo
 	}
 	r.once(name, func() {
 		r.inScript(s, func(inner *reader) { run(inner, s.text) })
-		if edits := s.edits(); edits != "" && (interpreter == "sh" || readsAs(interpreter, "shell")) {
+		if edits := s.edits(); edits != "" {
 			r.trial(func() { run(r, edits) })
-		} else if edits != "" {
-			r.trial(func() { run(r, s.text) })
 		}
 	})
 	return true
@@ -149,18 +161,58 @@ func (r *reader) inScript(s script, read func(inner *reader)) {
 	read(inner)
 	r.look.stale = r.look.stale || !inner.diskIsCurrent()
 	for _, e := range inner.a.Effects {
-		rule, _ := pack.LookupRule(e.Rule)
-		plain := isListed("<plain-harm>", e.Rule) && !strings.Contains(e.Target, "${")
-		if e.Detail == "" && !plain && (!s.downloaded || rule.Verdict < verdict.Review || rule.Doubt) {
+		if !s.counts(e, inner.a) {
 			continue
 		}
 		where := "in " + r.shortName(s.name)
 		if e.Command != NoCommand && e.Command < len(inner.a.Commands) {
 			c := inner.a.Commands[e.Command]
-			where += ": " + Command{Program: c.Program, Args: c.Args[:min(len(c.Args), 8)]}.String()
+			where += ", at " + Command{Program: c.Program, Args: c.Args[:min(len(c.Args), 8)]}.String()
 		}
-		r.raiseWith(e.Rule, e.Target, strings.TrimSpace(e.Detail+" ("+where+")"))
+		r.raiseWith(e.Rule, e.Target, strings.TrimSpace(e.Detail+" "+where))
 	}
+}
+
+// counts reports whether an effect of a script's text is worth stopping the script for.
+func (s script) counts(e Effect, of *Action) bool {
+	rule, _ := pack.LookupRule(e.Rule)
+	switch {
+	case e.Detail != "", s.downloaded && rule.Verdict >= verdict.Review && !rule.Doubt:
+		return true
+	case !isListed("<plain-harm>", e.Rule), strings.Contains(e.Target, "${"), s.sprawling && rule.Verdict < verdict.Block:
+		return false
+	case e.Rule == "delete.outside":
+		return !isListed("<installed>", e.Target)
+	case e.Rule == "delete.repository" || e.Rule == "delete.data":
+		// Scripts also write git's settings, and backups.
+		return !slices.ContainsFunc(of.Files, func(f File) bool { return f.Access&Writes != 0 && disk.Within(e.Target, place.Slashed(f.Path)) })
+	}
+	return true
+}
+
+// rulesOut reports whether the condition that has just been read, in a project's script, compares
+// two known texts in vain.
+func (r *reader) rulesOut(condition []*syntax.Stmt) bool {
+	if !r.look.inProject || len(condition) != 1 || condition[0].Negated {
+		return false
+	}
+	var left, right string
+	switch cmd := condition[0].Cmd.(type) {
+	case *syntax.CallExpr:
+		if len(cmd.Args) < 4 || len(cmd.Args) > 5 || cmd.Args[0].Lit() != "[" && cmd.Args[0].Lit() != "test" || strings.Trim(cmd.Args[2].Lit(), "=") != "" || cmd.Args[2].Lit() == "" {
+			return false
+		}
+		left, right = r.expand(cmd.Args[1]).text, r.expand(cmd.Args[3]).text
+	case *syntax.TestClause:
+		test, ok := cmd.X.(*syntax.BinaryTest)
+		if !ok || test.Op != syntax.TsMatch && test.Op != syntax.TsMatchShort {
+			return false
+		}
+		x, _ := test.X.(*syntax.Word)
+		y, _ := test.Y.(*syntax.Word)
+		left, right = r.expand(x).text, r.expand(y).text
+	}
+	return left != right && place.Wildcards(left+right) == 0
 }
 
 // casesTaken returns the branches of a case statement that may run. A project's script often has

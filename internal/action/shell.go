@@ -81,7 +81,9 @@ func (r *reader) compound(cmd syntax.Command, in word) (out word) {
 	case *syntax.IfClause:
 		r.perhaps(func() {
 			for ; cmd != nil; cmd = cmd.Else {
-				out = out.then(r.nested(cmd.Cond, in)).then(r.nested(cmd.Then, in))
+				if out = out.then(r.nested(cmd.Cond, in)); !r.rulesOut(cmd.Cond) {
+					out = out.then(r.nested(cmd.Then, in))
+				}
 			}
 		})
 	case *syntax.CaseClause:

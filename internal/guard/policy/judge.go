@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/pack"
@@ -25,6 +26,9 @@ func (p *Policy) Judge(c *Call, report func(verdict.Finding)) (open []action.Com
 			f.Verdict, lifted = verdict.Allow, by
 		}
 		if f = p.finish(c, builtIn, f, &e); f.Verdict > verdict.Allow {
+			if e.Detail != "" {
+				f.Reason = strings.TrimSuffix(f.Reason, ".") + ": " + shorten(e.Detail)
+			}
 			found.add(f, evidence(c, e))
 		}
 	}
