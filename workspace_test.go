@@ -150,7 +150,7 @@ func TestWorkThatTheStatusHides(t *testing.T) {
 	p := newRepository(t)
 	p.git("update-index", "--assume-unchanged", "docs/guide.md")
 	p.allows("rm -rf docs")
-	p.write("docs/guide.md", "local\n")
+	p.write("docs/guide.md", "local changes\n")
 	p.stops("docs/guide.md", "rm -rf docs", "git checkout docs")
 
 	p.git("checkout", "-b", "topic")
@@ -256,9 +256,8 @@ func TestTasksOnDisk(t *testing.T) {
 		"vars.mk", "OUT := dist\nSTATE ?= data\n", "ops/Makefile", "down:\n\tterraform destroy \\\n\t  -auto-approve\n",
 		"justfile", "state := 'data'\nbuild:\n  cargo build\nclean dir=state: build\n  rm -rf {{dir}}\n")
 	p.commit()
-	p.write("lib/index.js", "built")
 	p.allows("npm run fresh", "make clean", "make setup", "just clean")
-	p.write(".env", "KEY=1\n", "data/users.csv", "ann\n")
+	p.write("lib/index.js", "built", ".env", "KEY=1\n", "data/users.csv", "ann\n")
 	p.stops(".env", "npm run fresh", "yarn fresh", "pnpm fresh", "bun run fresh", "cd src && npm run fresh", "make setup")
 	p.stops("prisma migrate reset", "npm test", "npm t", "npm run all")
 	p.stops("apps/api/package.json", "npm ci --prefix apps/api", "npm -w apps/api ci", "pnpm --filter @shop/api install", "yarn workspace @shop/api install")
@@ -347,7 +346,7 @@ func TestLookingRunsAndWritesNothing(t *testing.T) {
 
 func TestWithoutALookTheWordsDecide(t *testing.T) {
 	p := newRepository(t)
-	p.write("wipe.sh", "rm -rf ~\n", "huge.sh", "", ".env", "KEY=1\n")
+	p.write("build.sh", "rm -rf ~\n", "huge.sh", "", ".env", "KEY=1\n")
 	p.commit()
 	must(t, os.Truncate(filepath.Join(p.dir, "huge.sh"), 1<<30))
 	p.link("/dev/zero", "zero.sh")
@@ -364,5 +363,5 @@ func TestWithoutALookTheWordsDecide(t *testing.T) {
 
 	p.s = newSentinel(t)
 	p.ctx, _ = p.s.NewSession(t.Context(), "", sentinel.Workspace(p.dir))
-	p.allows("sh wipe.sh", "cp .env.example .env", "cd build; rm -rf *")
+	p.allows("sh build.sh", "cp .env.example .env", "cd build; rm -rf *")
 }

@@ -75,6 +75,8 @@ func (r *reader) shell(c *call) {
 			}
 			return r.runText(args[0], c.in)
 		})
+	case len(args) > 0 && len(c.texts) == 2 && c.texts[0] == "-n":
+		r.show(r.readFile(args[0], false)) // it only checks the syntax, and shows the lines that are wrong
 	case len(args) > 0 && !c.Has("-s") && !isStdin(args[0].text):
 		r.scriptFile(c, args)
 	case c.in != word{}:
@@ -98,7 +100,7 @@ func (r *reader) sourceFile(c *call) {
 	r.unproved = true
 	if args := c.from(0); len(args) > 0 && isStdin(args[0].text) {
 		r.wrap(c, func() word { return r.runText(c.in, word{}) })
-	} else if len(args) > 0 {
+	} else if len(args) > 0 && !r.includeScript(args[0]) {
 		r.runFile(c, args[0], "sh")
 	}
 }

@@ -127,6 +127,19 @@ func (r *reader) runFromDisk(name, interpreter string, args []word, in word) boo
 	return true
 }
 
+// includeScript reads a file that a project's script sources, whose variables and functions then
+// are that script's. It reports whether it did.
+func (r *reader) includeScript(file word) bool {
+	if !r.look.inProject {
+		return false
+	}
+	s, ok := r.scriptAt(r.places.Resolve(r.dir, file.text))
+	if ok = ok && s.written == "" && !s.downloaded; ok {
+		r.once(s.name, func() { r.script(s.text, word{}) })
+	}
+	return ok
+}
+
 // runLastRead judges running the text of the last file that was read, as in: cat x.sh | sh
 func (r *reader) runLastRead(interpreter string) {
 	for _, f := range slices.Backward(r.a.Files[max(len(r.a.Files)-4, 0):]) {
