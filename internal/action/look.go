@@ -156,7 +156,7 @@ func (r *reader) isMissing(dir string, command int) bool {
 	})
 	// A command that names the folder may make it, or check for it.
 	for _, c := range slices.Backward(r.a.Commands[:command]) {
-		if slices.ContainsFunc(c.Args, func(arg string) bool { return strings.Contains(arg, path.Base(dir)) }) && !isListed("<makes-nothing>", c.Program) {
+		if slices.ContainsFunc(c.Args, func(arg string) bool { return strings.Contains(arg, path.Base(dir)) }) && !pack.Listed("makes-nothing", c.Program) {
 			return false
 		}
 	}
@@ -174,22 +174,11 @@ func (r *reader) afterStatement(s *syntax.Stmt) {
 	cd.passed = alone || chained
 	for i, c := range r.a.Commands {
 		stopsOnError := c.Program == "set" && len(c.Args) > 0 && (pack.Glob("-*e*", c.Args[0]) || slices.Contains(c.Args, "errexit"))
-		if alone && stopsOnError || i > cd.command && isListed("<handles-failure>", c.Program) {
+		if alone && stopsOnError || i > cd.command && pack.Listed("handles-failure", c.Program) {
 			cd.passed = false
 		}
 	}
 	if !cd.passed {
 		*cd = failedCd{}
 	}
-}
-
-// isListed reports whether a word matches a case in one of the lists of workspace.pack.
-func isListed(list, text string) bool {
-	known := pack.Lookup(list)
-	var args pack.Args
-	args.Split(&known.Syntax, []string{"--", text})
-	return slices.ContainsFunc(known.Cases, func(c pack.Case) bool {
-		_, ok := c.Match(&args)
-		return ok
-	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/action/disk"
 	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/pack"
 )
 
 // workingTree holds the states of the files whose deletion loses something. The index outlasts them.
@@ -35,7 +36,7 @@ func (r *reader) isOutput(name string, folder bool) bool {
 		}
 		p = r.classify(inside)
 	}
-	return p.Area.Disposable() || isListed("<generated>", path.Base(name))
+	return p.Area.Disposable() || pack.Listed("generated", path.Base(name))
 }
 
 // raiseLoss raises a rule with the names of the files that a search found, and reports whether there were any.
@@ -77,7 +78,7 @@ func (r *reader) judgeTreeOnDisk(file word, name string, p place.Place, rule str
 	}
 	paths, err := v.Glob(name)
 	s := r.searchFor(workingTree)
-	if r.look.inProject && !isListed("<kept-by-scripts>", path.Base(p.Path)) {
+	if r.look.inProject && !pack.Listed("kept-by-scripts", path.Base(p.Path)) {
 		s.States &^= disk.Ignored // a project knows which of the files that it ignores are output
 	}
 	for _, move := range r.look.moves {

@@ -174,7 +174,7 @@ func (r *reader) inScript(s script, read func(inner *reader)) {
 	read(inner)
 	r.look.stale = r.look.stale || !inner.diskIsCurrent()
 	for _, e := range inner.a.Effects {
-		if !s.counts(e, inner.a) {
+		if rule, _ := r.env.Packs.Rule(e.Rule); !s.counts(e, rule, inner.a) {
 			continue
 		}
 		where := "in " + r.shortName(s.name)
@@ -187,15 +187,14 @@ func (r *reader) inScript(s script, read func(inner *reader)) {
 }
 
 // counts reports whether an effect of a script's text is worth stopping the script for.
-func (s script) counts(e Effect, of *Action) bool {
-	rule, _ := pack.LookupRule(e.Rule)
+func (s script) counts(e Effect, rule pack.Rule, of *Action) bool {
 	switch {
 	case e.Detail != "", s.downloaded && rule.Verdict >= verdict.Review && !rule.Doubt:
 		return true
-	case !isListed("<plain-harm>", e.Rule), strings.Contains(e.Target, "${"), s.sprawling && rule.Verdict < verdict.Block:
+	case !pack.Listed("plain-harm", e.Rule), strings.Contains(e.Target, "${"), s.sprawling && rule.Verdict < verdict.Block:
 		return false
 	case e.Rule == "delete.outside":
-		return !isListed("<installed>", e.Target)
+		return !pack.Listed("installed", e.Target)
 	case e.Rule == "delete.repository" || e.Rule == "delete.data":
 		// Scripts also write git's settings, and backups.
 		return !slices.ContainsFunc(of.Files, func(f File) bool { return f.Access&Writes != 0 && disk.Within(e.Target, place.Slashed(f.Path)) })
