@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A State is a way in which a file holds what no commit does. States combine.
@@ -91,81 +92,82 @@ func (g *Repository) Search(s *Search, dir string, pathspecs []string) error {
 
 func (g *Repository) search(s *Search, dir string, pathspecs []string) (submodules []string, err error) {
 	pathspecs = append([]string{"--"}, pathspecs...)
+	var (
+		changes   []string
+		statusErr error
+		status    sync.WaitGroup
+	)
 	if s.States&(Changed|Staged) != 0 {
-		if submodules, err = g.searchTracked(s, dir, pathspecs); err != nil {
-			return nil, err
-		}
+		status.Go(func() {
+			// Git would start itself in each submodule, under that one's settings.
+			args := []string{"status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=all"}
+			changes, statusErr = g.list(dir, append(args, pathspecs...)...)
+		})
 	}
-	args := []string{"ls-files", "-z", "--full-name", "--others"}
-	switch s.States & (Untracked | Ignored) {
-	case 0:
-		return submodules, nil
-	case Untracked:
-		// A folder that git does not know may still have ignored files in it, so git lists each file.
-		if args = append(args, "--exclude-standard"); s.Shallow {
-			args = append(args, "--directory")
-		}
-	case Ignored:
-		args = append(args, "--exclude-standard", "--ignored", "--directory")
-	default:
-		args = append(args, "--directory")
-	}
-	for _, pattern := range s.Excludes {
-		args = append(args, "--exclude="+pattern)
-	}
-	if s.full() {
-		return nil, nil
-	}
-	names, err := g.list(dir, append(args, pathspecs...)...)
-	for _, name := range names {
-		if folder := strings.HasSuffix(name, "/"); err == nil && (!folder || !s.Shallow) {
-			err = g.view.walk(s, g.path(name), folder)
-		}
-	}
-	return submodules, err
-}
-
-func (g *Repository) path(name string) string { return g.view.respell(path.Join(g.root, name)) }
-
-func (g *Repository) searchTracked(s *Search, dir string, pathspecs []string) (submodules []string, err error) {
-	v := g.view
-	// Git would start itself in each submodule, under that one's settings.
-	entries, err := g.list(dir, append([]string{"status", "--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=all"}, pathspecs...)...)
-	for _, e := range entries {
+	listing, err := g.output(dir, append(s.listing(), pathspecs...)...)
+	status.Wait()
+	for _, e := range changes {
 		if len(e) < len("XY f") || s.full() {
 			continue
 		}
 		// Bringing back a deleted file loses nothing.
 		name := g.path(e[3:])
-		if s.States&Staged != 0 && e[0] != ' ' && e[0] != 'D' || s.States&Changed != 0 && e[1] != ' ' && v.TypeOf(name) != Missing {
+		if s.States&Staged != 0 && e[0] != ' ' && e[0] != 'D' || s.States&Changed != 0 && e[1] != ' ' && g.view.TypeOf(name) != Missing {
 			s.add(name)
 		}
 	}
-	if err != nil || s.full() {
-		return nil, err
-	}
-	// The status leaves out the files that git was told to take as unchanged.
-	index, err := g.output(dir, append([]string{"ls-files", "-z", "--full-name", "-v", "--stage"}, pathspecs...)...)
-	for e := range strings.SplitSeq(index, "\x00") {
-		switch about, name, _ := strings.Cut(e, "\t"); {
-		case name == "" || s.full():
-		case strings.HasPrefix(about[1:], " 160000"):
-			if v.TypeOf(g.path(name)+"/.git") != Missing {
+	for e := range strings.SplitSeq(listing, "\x00") {
+		if err != nil || s.full() || e == "" {
+			break
+		}
+		switch _, name, _ := strings.Cut(e, "\t"); {
+		case e[0] == '?':
+			if folder := strings.HasSuffix(e, "/"); !folder || !s.Shallow {
+				err = g.view.walk(s, g.path(e[2:]), folder)
+			}
+		case strings.HasPrefix(e[1:], " 160000"):
+			if g.view.TypeOf(g.path(name)+"/.git") != Missing {
 				submodules = append(submodules, g.path(name))
 			}
-		case (about[0] == 'S' || about[0] >= 'a') && s.States&Changed != 0:
-			if name = g.path(name); v.TypeOf(name) == File {
-				if content, _, _ := v.head(name, maxFile); string(content) != v.Committed(name) {
+		case (e[0] == 'S' || e[0] >= 'a') && s.States&Changed != 0:
+			// The status leaves out the files that git was told to take as unchanged.
+			if name = g.path(name); g.view.TypeOf(name) == File {
+				if content, _, _ := g.view.head(name, maxFile); string(content) != g.view.Committed(name) {
 					s.add(name)
 				}
 			}
 		}
 	}
-	if v.Spent() {
-		return nil, errLimit
+	if g.view.Spent() {
+		err = errLimit
 	}
-	return submodules, err
+	return submodules, errors.Join(err, statusErr)
 }
+
+// listing returns the arguments that make git list the index, and the files outside it, as far as the search needs them.
+func (s *Search) listing() []string {
+	args := []string{"ls-files", "-z", "-v", "--full-name"}
+	if s.States&(Changed|Staged) != 0 {
+		args = append(args, "--stage")
+	}
+	switch s.States & (Untracked | Ignored) {
+	case Untracked:
+		// A folder that git does not know may still have ignored files in it, so git lists each file.
+		if args = append(args, "--others", "--exclude-standard"); s.Shallow {
+			args = append(args, "--directory")
+		}
+	case Ignored:
+		args = append(args, "--others", "--exclude-standard", "--ignored", "--directory")
+	case Untracked | Ignored:
+		args = append(args, "--others", "--directory")
+	}
+	for _, pattern := range s.Excludes {
+		args = append(args, "--exclude="+pattern)
+	}
+	return args
+}
+
+func (g *Repository) path(name string) string { return g.view.respell(path.Join(g.root, name)) }
 
 // SearchInTheWay finds the files that git does not know, and that checking out a commit would replace.
 func (g *Repository) SearchInTheWay(s *Search, dir, commit string, pathspecs []string) error {
