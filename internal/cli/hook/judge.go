@@ -45,7 +45,8 @@ func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer
 
 func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*home.Engine, error) {
 	opts := []sentinel.Option{
-		sentinel.WithPersonAtHand(), sentinel.WithDiskAccess(), sentinel.WithReviewerTimeout(cfg.reviewerTimeout()),
+		sentinel.WithPersonAtHand(), sentinel.WithDiskAccess(), sentinel.WithKeyMasking(),
+		sentinel.WithReviewerTimeout(cfg.reviewerTimeout()),
 		sentinel.WithLogger(slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError}))),
 	}
 	opts = append(opts, cfg.Options...)
