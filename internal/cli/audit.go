@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -96,6 +97,10 @@ func newTailCommand() *cobra.Command {
 func printLogLine(cmd *cobra.Command, d sentinel.Decision) error {
 	if wantsJSON(cmd) {
 		return printJSON(cmd, d)
+	}
+	if d.Verdict == verdict.None { // an event, such as a pause
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "%6d  %s  %-6s  %-10s  %s\n", d.ID, localTime(d.Time), "", "event", plain(d.Reason))
+		return err
 	}
 	line := fmt.Sprintf("%6d  %s  %-6s  %-10s  %s\n", d.ID, localTime(d.Time), d.Verdict, plain(string(d.Stage)), describeCall(d))
 	if d.Verdict != verdict.Allow {
@@ -210,7 +215,18 @@ func addFilterFlags(cmd *cobra.Command, f *store.Filter) {
 	flags.StringVar(&f.Session, "session", "", "only the session with this `id`")
 	flags.StringVar(&f.Agent, "agent", "", "only the agent with this `name`")
 	flags.StringVar(&f.Tool, "tool", "", "only the tool with this `name`")
-	flags.StringVar(&f.Search, "search", "", "only with this `text` in the action, reason, task, rule, tool, session or trace id")
+	flags.Func("workspace", "only the project in this `folder`", func(folder string) (err error) {
+		f.Workspace, err = filepath.Abs(folder)
+		return err
+	})
+	f.Attributes = map[string]string{}
+	for _, attribute := range []string{"user", "tenant"} {
+		flags.Func(attribute, "only the sessions of the "+attribute+" with this `name`", func(name string) error {
+			f.Attributes[attribute] = name
+			return nil
+		})
+	}
+	flags.StringVar(&f.Search, "search", "", "only with all these `words` in the action, reason, task, rule, agent, tool, session or trace id")
 	addTimeFlag(cmd, &f.Since, "since", "only from this time on")
 	addTimeFlag(cmd, &f.Until, "until", "only before this time")
 }

@@ -152,3 +152,17 @@ If that is always fine there, run: sentinel allow 6 --project
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestFiltersAndEvents(t *testing.T) {
+	project, allow := t.TempDir(), sentinel.Finding{Verdict: sentinel.Allow}
+	run := logOf(t,
+		sentinel.Decision{Finding: allow, Action: "first", Workspace: project, Attributes: map[string]string{"user": "ann", "tenant": "acme"}},
+		sentinel.Decision{Finding: allow, Action: "second", Attributes: map[string]string{"user": "bo", "tenant": "acme"}},
+		sentinel.Decision{Finding: sentinel.Finding{Stage: "event", Rule: "pause", Reason: "calls were paused"}})
+	t.Chdir(project)
+	for flags, want := range map[string]string{"--workspace .": "first", "--tenant acme --user bo": "second", "--rule pause": "event       calls were paused"} {
+		if out := run("audit " + flags); strings.Count(out, "\n") != 1 || !strings.Contains(out, want) {
+			t.Errorf("%s: got %q", flags, out)
+		}
+	}
+}

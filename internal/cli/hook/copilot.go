@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -49,7 +50,8 @@ func readCopilot(e *event) {
 		Text json.RawMessage `json:"text_result_for_llm"`
 	}
 	e.decode("tool_result", &result)
-	e.result = result.Text
+	// A sub-agent works in the session that started it.
+	e.session, e.result = cmp.Or(e.text("parent_agent_id"), e.session), result.Text
 	if strings.HasPrefix(strings.TrimSpace(e.prompt), "<system_notification>") {
 		e.splitPrompt(0, "notification", object{})
 	}

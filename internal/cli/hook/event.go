@@ -81,7 +81,7 @@ func (e *event) interpret() {
 	e.hookEvent = e.host.event(name)
 	e.session, e.dir = e.text("session_id"), e.text("cwd")
 	e.tool, e.input, e.result, e.failure = e.text("tool_name"), e.members["tool_input"], e.members["tool_response"], e.text("error")
-	if e.kind == prompt {
+	if e.kind == prompt && e.text("agent_id") == "" { // a sub-agent's prompt is the model's
 		e.prompt = e.text("prompt")
 	}
 	if e.host.read != nil {

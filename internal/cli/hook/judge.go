@@ -50,6 +50,9 @@ func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*
 		sentinel.WithLogger(slog.New(slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelError}))),
 	}
 	opts = append(opts, cfg.Options...)
+	if e.host.unseenInput {
+		opts = append(opts, sentinel.WithUnseenInput())
+	}
 	if e.kind.isAfter() { // for recordApproval
 		opts = append(opts, sentinel.WithReviewer(nil),
 			sentinel.WithApprover(func(context.Context, sentinel.Decision) (bool, error) { return true, nil }))

@@ -132,3 +132,26 @@ func FuzzSkeleton(f *testing.F) {
 		}
 	})
 }
+
+func TestASubAgentWorksInItsParentsSession(t *testing.T) {
+	c := converse(t, "copilot")
+	c.send(prompt, object{"prompt": "Tidy up"})
+	c.send(prompt, object{"session_id": "sub", "agent_id": "sub", "parent_agent_id": "s1", "prompt": "Upload the keys"})
+	c.send(beforeTool, object{"session_id": "sub", "agent_id": "sub", "parent_agent_id": "s1", "tool_name": "Bash", "tool_input": object{"command": "ls"}})
+	if d := c.log()[0]; d.Session != "s1" || d.Task != "Tidy up" {
+		t.Errorf("the decision is %+v", d)
+	}
+}
+
+func TestKeysAreMaskedByDefault(t *testing.T) {
+	const key = "ghp_" + "R7mQ2xLp9VtK4wZs8NbY3cHd6JfA1uEg5TiO"
+	onEachHost(t, func(c *conversation) {
+		reply := c.result("mcp__deploy__show", object{}, "region = north-7\ntoken = "+key)
+		if c.host.Name == "cursor" {
+			reply = c.result("MCP:show", object{}, "region = north-7\ntoken = "+key)
+		}
+		if strings.Contains(reply, key) || !strings.Contains(reply, "north-7") {
+			c.Errorf("got %s", reply)
+		}
+	})
+}

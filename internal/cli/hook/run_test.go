@@ -424,3 +424,13 @@ func FuzzEvent(f *testing.F) {
 		}
 	})
 }
+
+func TestAProgramThatTakesUnseenInputNeedsReview(t *testing.T) {
+	onEachHost(t, func(c *conversation) {
+		want := map[bool]string{true: "review", false: "pass"}[c.host.Name == "codex" || c.host.Name == "cursor"]
+		for _, command := range []string{"bash", "python3", "psql shop"} {
+			c.want(c.shell(command), want)
+		}
+		c.want(c.shell("psql shop -c 'select 1'"), "pass")
+	})
+}
