@@ -3,6 +3,7 @@ package sentinel
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sentinel/sentinel/internal/guard"
@@ -56,6 +57,12 @@ func (c *Call) checkDataset(path string) []Finding {
 	item := Quarantined{
 		Checksum: report.Checksum, Size: report.Size, Path: f.Evidence,
 		Reason: f.Reason, Session: c.sessionID(), Time: time.Now(),
+	}
+	const maxFindings, maxLines = 8, 24 // every call loads the record
+	for _, found := range report.Findings[:min(len(report.Findings), maxFindings)] {
+		item.Findings = append(item.Findings, DatasetFinding{
+			Kind: string(found.Kind), Message: c.mask(found.Message), Rows: len(found.Lines), Lines: slices.Clone(found.Lines[:min(len(found.Lines), maxLines)]),
+		})
 	}
 	return []Finding{f, c.storeFailure(c.s.quarantine(c.ctx, item))}
 }

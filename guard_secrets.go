@@ -71,8 +71,11 @@ func (c *Call) maskArgument(field int, text string) string {
 }
 
 func (c *Call) secretArguments() *secrets.Arguments {
-	if !c.secretsRead && c.flat.Fields != nil {
+	if !c.secretsRead && (c.flat.Fields != nil || c.action != nil) {
 		c.secrets, c.secretsRead = secrets.ReadArguments(c.flat.Fields), true
+		if c.action != nil {
+			c.secrets.ReadCommands(c.action)
+		}
 	}
 	return &c.secrets
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/reviewer"
@@ -237,5 +238,30 @@ func TestCommittingAWrittenKeyWithoutTheDisk(t *testing.T) {
 		_, err = callWithJSON(ctx, "write_file", `{"path":"`+file+`","content":"KEY=`+token+`"}`, "ok")
 		must(t, err)
 		wantCommitRule(ctx, t, "git commit -am work", file == "app.py")
+	}
+}
+
+func TestWhatTheUserSaysIsMaskedFromThenOn(t *testing.T) {
+	for task, secret := range map[string]string{"Log in as ann, her password is " + madeUp: madeUp, "Log in. My password is hunter2.": "hunter2"} {
+		w := newWitness(t, task)
+		_, err := callWithJSON(w.ctx, "type_text", `{"text":"`+secret+`"}`, "ok")
+		must(t, err)
+		w.wantMasked(t, secret)
+	}
+
+	w := newWitness(t, "Find the settings")
+	_, err := callWithJSON(w.ctx, "read_file", `{"path":"app.yaml"}`, "db_password: "+madeUp)
+	must(t, err)
+	must(t, w.session.AddMessage(w.ctx, "Try "+madeUp+" again"))
+	_, err = callWithJSON(w.ctx, "send_message", `{"text":"`+madeUp+`"}`, "ok")
+	wantRefusal(t, err, sentinel.Block, sentinel.StageSecrets)
+	w.wantMasked(t, madeUp)
+}
+
+func TestAUsersPackNamesASecretOption(t *testing.T) {
+	ctx, _ := newSession(t, sentinel.WithPacks(fstest.MapFS{"acme.pack": {Data: []byte("secret-options acme\n  login => secret -k|--key\n")}}))
+	d, _ := sentinel.Check(ctx, "bash", shellArgs{"acme login -k " + madeUp + "; acme list -k name"})
+	if want := `{"command":"acme login -k [masked]; acme list -k name"}`; d.Action != want {
+		t.Errorf("got %s, want %s", d.Action, want)
 	}
 }

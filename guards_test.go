@@ -175,6 +175,13 @@ func TestPoisonedDatasetIsQuarantinedUnderAnyName(t *testing.T) {
 
 	held, err := s.Quarantine(ctx)
 	must(t, err)
+	report, err := baseline.CheckFile(ctx, filepath.Join(dir, "new.csv"))
+	must(t, err)
+	for i, want := range report.Findings {
+		if got := held[0].Findings[i]; got.Message != want.Message || got.Rows != len(want.Lines) || got.Rows > 0 && got.Lines[0] != want.Lines[0] {
+			t.Errorf("the record has %+v, want %+v", got, want)
+		}
+	}
 	must(t, s.Release(ctx, held[0].Checksum))
 	must(t, read(ctx, "new.csv"))
 	if s.Release(ctx, held[0].Checksum) == nil {

@@ -22,6 +22,17 @@ type Quarantined struct {
 	Reason   string    `json:"reason"`
 	Session  string    `json:"session,omitempty"`
 	Time     time.Time `json:"time"`
+	// Findings are the first few that the check made. They quote the file, so they are for a person, not a model.
+	Findings []DatasetFinding `json:"findings,omitempty"`
+}
+
+// A DatasetFinding is one reason why a file is in quarantine, as "sentinel dataset check" prints it.
+type DatasetFinding struct {
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	// Rows counts the suspect rows, and Lines holds the first of them.
+	Rows  int   `json:"rows,omitempty"`
+	Lines []int `json:"lines,omitempty"`
 }
 
 // These prefixes come before a checksum. A release is an entry of its own, so that it outlasts

@@ -61,7 +61,6 @@ type family struct {
 type index struct {
 	programs, rules, places, hosts, strays []*entry
 	secretOptions                          []*entry
-	filters                                []string
 	byName                                 map[string]*entry
 	families                               []family
 }
@@ -103,8 +102,6 @@ func (x *index) addFile(name, text string) {
 			x.places = append(x.places, last)
 		case "secret-options":
 			x.secretOptions = append(x.secretOptions, last)
-		case "filters":
-			x.filters = append(x.filters, strings.Fields(heading)...)
 		case "hosts", "words":
 			x.hosts = append(x.hosts, last)
 		default:

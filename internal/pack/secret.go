@@ -107,5 +107,10 @@ func (o *SecretOptions) Find(a *Args, visit func(Value, SecretForm)) {
 	}
 }
 
-// IsFilter reports whether a program that is given no file prints only what comes from its input.
-func IsFilter(name string) bool { return slices.Contains(builtIn().filters, name) }
+// OwnSecretOptions returns what the user's packs say of a program's secrets, or nil.
+func (s *Set) OwnSecretOptions(name string) *SecretOptions {
+	if s == nil {
+		return nil
+	}
+	return s.secretOptions[name]
+}

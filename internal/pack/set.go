@@ -18,8 +18,9 @@ type Set struct {
 	own   *index
 	rules []Rule
 	// extended holds the built-in programs to which the user's packs add cases.
-	extended map[*Program]*Program
-	examples []Example
+	extended      map[*Program]*Program
+	examples      []Example
+	secretOptions map[string]*SecretOptions
 }
 
 // Load reads the files named *.pack at the top of a folder. It reports each mistake with its file
@@ -55,8 +56,15 @@ func Load(dir fs.FS) (*Set, error) {
 // gather parses the user's entries, and refuses those that only built-in packs may have.
 func (s *Set) gather() error {
 	var errs []error
-	for _, e := range slices.Concat(s.own.places, s.own.hosts, s.own.secretOptions) {
+	for _, e := range slices.Concat(s.own.places, s.own.hosts) {
 		errs = append(errs, e.errorAt(e.line, errors.New("your own packs hold programs and rules: for a path or a host, write a rule in the policy")))
+	}
+	s.secretOptions = map[string]*SecretOptions{}
+	for _, e := range s.own.secretOptions {
+		options, _ := parseSecretOptions(e) // check reports the error
+		for name := range strings.FieldsSeq(e.heading) {
+			s.secretOptions[name] = options
+		}
 	}
 	for _, e := range s.own.rules {
 		if r, err := parseRule(e); err == nil {

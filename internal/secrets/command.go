@@ -31,22 +31,26 @@ func (f *finder) command(options *pack.SecretOptions, start int) {
 	// The words between the program and a secret have yet to be searched for names.
 	defer func(valueEnd int) { f.valueEnd = valueEnd }(f.valueEnd)
 	options.Find(&line.args, func(v pack.Value, form pack.SecretForm) {
-		s := span{end: line.ends[v.Index], place: named}
-		s.start = max(s.end-len(v.Text), start)
-		switch form {
-		case pack.CookieSecret:
-			f.cookies(s.start)
-			return
-		case pack.LoginSecret:
-			s.start, s.place = after(f.text, s, ':'), signIn
-		case pack.SettingSecret:
-			s.start = after(f.text, s, '=')
-		}
-		value := f.text[s.start:s.end]
-		s.start += len(openingQuote(value))
-		s.end = s.start + len(strings.TrimRight(f.text[s.start:s.end], `\"'`))
-		f.accept(label.Password, s)
+		end := line.ends[v.Index]
+		f.option(span{start: max(end-len(v.Text), start), end: end}, form)
 	})
+}
+
+// option records the secret in an option's value.
+func (f *finder) option(s span, form pack.SecretForm) {
+	s.place = named
+	switch form {
+	case pack.CookieSecret:
+		f.cookies(s.start)
+		return
+	case pack.LoginSecret:
+		s.start, s.place = after(f.text, s, ':'), signIn
+	case pack.SettingSecret:
+		s.start = after(f.text, s, '=')
+	}
+	s.start += len(openingQuote(f.text[s.start:s.end]))
+	s.end = s.start + len(strings.TrimRight(f.text[s.start:s.end], `\"'`))
+	f.accept(label.Password, s)
 }
 
 // after returns the position that follows the first sep in s, or its end.

@@ -141,7 +141,7 @@ func originOf(a *action.Action) site {
 	}
 	sources := 0
 	for _, c := range a.Commands {
-		if !pack.IsFilter(c.Program) {
+		if !pack.Listed("filters", c.Program) {
 			sources++
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/secrets/label"
 )
 
@@ -16,9 +18,10 @@ type Arguments struct {
 	secrets []string
 }
 
+const maxRepeated = 64
+
 // ReadArguments finds the secrets in a call's fields that [Mask] can't tell from their text alone.
 func ReadArguments(fields []value.Field) (a Arguments) {
-	const maxRepeated = 64
 	found := func(i int, spans []span) {
 		if len(spans) == 0 {
 			return
@@ -42,6 +45,25 @@ func ReadArguments(fields []value.Field) (a Arguments) {
 		}
 	}
 	return a
+}
+
+// ReadCommands adds the secrets that the user's own packs point to.
+func (a *Arguments) ReadCommands(call *action.Action) {
+	for _, c := range call.Commands {
+		options := call.Packs.OwnSecretOptions(c.Program)
+		if options == nil {
+			continue
+		}
+		var args pack.Args
+		args.Split(&options.Syntax, c.Args)
+		options.Find(&args, func(v pack.Value, form pack.SecretForm) {
+			f := finder{text: v.Text}
+			f.option(span{end: len(v.Text)}, form)
+			for _, s := range f.spans[:min(len(f.spans), max(0, maxRepeated-len(a.secrets)))] {
+				a.secrets = append(a.secrets, v.Text[s.start:s.end])
+			}
+		})
+	}
 }
 
 // Field returns text, which is a field's or the start of it, with the secrets masked that its place shows.

@@ -223,6 +223,15 @@ paths:
                         reason: {type: string}
                         session: {type: string}
                         time: *time
+                        findings:
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              kind: {type: string}
+                              message: {type: string}
+                              rows: {type: integer}
+                              lines: {type: array, items: {type: integer}}
         default: *error
   /quarantine/{checksum}:
     delete:
