@@ -250,7 +250,7 @@ func TestWhatTheUserSaysIsMaskedFromThenOn(t *testing.T) {
 	}
 
 	w := newWitness(t, "Find the settings")
-	_, err := callWithJSON(w.ctx, "read_file", `{"path":"app.yaml"}`, "db_password: "+madeUp)
+	_, err := callWithJSON(w.ctx, "read_file", `{"path":"app.cfg"}`, "db_password: "+madeUp)
 	must(t, err)
 	must(t, w.session.AddMessage(w.ctx, "Try "+madeUp+" again"))
 	_, err = callWithJSON(w.ctx, "send_message", `{"text":"`+madeUp+`"}`, "ok")
