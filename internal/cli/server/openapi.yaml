@@ -725,6 +725,8 @@ components:
         evidence: {type: string, description: "May be an attacker's text: keep it from the model."}
         confidence: {type: number}
         doubt: {type: boolean, description: A Review that the reviewer may settle.}
+        observed: {type: boolean, description: "Recorded, and not enforced."}
+        lifted: {type: boolean, description: "Set aside by the reviewer, a person or a grant."}
     Decision:
       type: object
       required: [verdict, stage, time, duration_ns]
@@ -743,7 +745,7 @@ components:
         action: {type: string, description: "The text, or the arguments as JSON. Long values are shortened."}
         args_hash: {type: string}
         tool_ran: {type: boolean, description: The decision is about a result.}
-        observed: {type: boolean, description: Observe mode let the call run.}
+        attributes: {type: object, additionalProperties: {type: string}, description: "The session's, such as tenant and user."}
     Judgement:
       type: object
       required: [allowed]
