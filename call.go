@@ -36,13 +36,17 @@ type Call struct {
 
 // progress is how far a call has come. Only decide.go, inspect.go and record.go change it.
 type progress struct {
-	ctx      context.Context
-	span     observe.Span
-	started  time.Time
-	findings []Finding
-	cause    error // of a failed approver or guard
-	phase    phase
-	approved bool // by a person
+	given, ctx context.Context // the caller's, and that with the span
+	span       observe.Span
+	started    time.Time
+	findings   []Finding
+	cause      error // of a failed approver or guard
+	phase      phase
+	moreToCome bool // of a stream
+
+	approved, onlyOnce bool   // a person said yes, and meant this one run
+	onceGrant          *Entry // is used up if the call runs
+	request            string // the id under which a person was asked
 
 	// These are worked out when they are first needed.
 	argsHash, shown  string
@@ -101,7 +105,7 @@ func (c *Call) Operations() []Operation {
 // begin opens a call and its span. The caller must end it.
 func (t *tool) begin(ctx context.Context, s *Sentinel, args any) *Call {
 	c := &Call{tool: t, args: args}
-	c.started = time.Now()
+	c.started, c.given = time.Now(), ctx
 	c.scope, c.s = resolve(ctx, s)
 	if _, picksSession := ctx.(adk.Context); picksSession {
 		// A context derived from it does not, and the tool may hand that one on.
@@ -149,6 +153,13 @@ func (c *Call) flatten() error {
 		c.flat = flat
 	}
 	return err
+}
+
+func (c *Call) callID() string {
+	if framework, ok := c.given.(interface{ FunctionCallID() string }); ok && c.tool.callID == "" {
+		return framework.FunctionCallID()
+	}
+	return c.tool.callID
 }
 
 func (c *Call) state() *session.State {

@@ -48,9 +48,10 @@ func (c *Call) checkDataset(path string) []Finding {
 		f.Verdict, f.Hint = Warn, "A person has released it."
 		return []Finding{f}
 	}
-	if f = c.masked(c.adjusted(f)); f.Verdict != Halt || f.Observed {
+	if f.Key = report.Checksum; !c.enforces(f) || c.adjusted(f).Verdict != Halt {
 		return []Finding{f}
 	}
+	f = c.masked(f)
 	c.compromise(f)
 	c.report(preflight.Event{Kind: preflight.EventDrift, Rule: f.Rule, Dataset: report.Checksum})
 

@@ -72,6 +72,7 @@ func (c *Call) judge() {
 	if (consulted || c.tool.waits()) && c.mayRun() {
 		c.lookAgain(consulted)
 	}
+	c.useOnceGrant()
 	c.add(c.spend())
 }
 
@@ -115,6 +116,9 @@ func (c *Call) add(f Finding) {
 	if f.Verdict > Allow {
 		f = c.adjusted(f)
 	}
+	if f.Verdict > Allow {
+		f = c.lifted(f)
+	}
 	if f.Verdict == verdict.None {
 		return
 	}
@@ -135,6 +139,11 @@ func (c *Call) settle(answer Finding) {
 
 // standing returns the verdict so far, without what is only observed.
 func (c *Call) standing() Verdict { return worst(c.findings, enforced).Verdict }
+
+// stepOf reports whether a stage has given a finding.
+func (c *Call) stepOf(stage Stage) bool {
+	return slices.ContainsFunc(c.findings, func(f Finding) bool { return f.Stage == stage })
+}
 
 func (c *Call) mayRun() bool { return c.standing() <= Warn }
 
@@ -160,7 +169,7 @@ func (c *Call) streamFinding(where string) Finding {
 	f := Finding{
 		Verdict: Block, Stage: StageReader, Rule: "reader.stream",
 		Reason: where + " a reader, channel or iterator, whose content is not scanned",
-		Hint:   "The tool must pass strings or bytes.",
+		Hint:   "The tool must pass strings or bytes, or stream through GateStream.",
 	}
 	if c.tool.streams {
 		f.Verdict, f.Hint = Warn, ""

@@ -35,6 +35,9 @@ type Decision struct {
 	// recorder or an approver will see the decision.
 	ArgsHash string `json:"args_hash,omitempty"`
 
+	// Request is the id under which the store's approver asked a person.
+	Request string `json:"request,omitempty"`
+
 	// ToolRan is set where the decision is about a result: the tool has done its work.
 	ToolRan bool `json:"tool_ran,omitempty"`
 	// Observed is set where observe mode let a call run in spite of its verdict.

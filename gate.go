@@ -14,7 +14,7 @@ import (
 // withheld, returns the zero Out and a [*Refusal].
 //
 // In and Out may be any ordinary Go type. A reader, channel or iterator inside them can't be
-// read without using it up, so it is refused, unless the tool has [InsecureUnscannedStreams].
+// read without using it up, so it is refused: a tool that streams takes [GateStream].
 // A `sentinel` struct tag (shell, sql, url, path, code or prose) says how to read an argument.
 // The arguments must not change while the call is under way.
 func Gate[C context.Context, In, Out any](fn func(C, In) (Out, error), opts ...ToolOption) func(C, In) (Out, error) {
@@ -57,17 +57,22 @@ func run[C context.Context, In, Out any](t *tool, fn func(C, In) (Out, error), c
 	} else if err := c.refusal(c.decide()); err != nil {
 		return out, err
 	}
-	if derived, ok := c.ctx.(C); ok {
-		ctx = derived
-	}
 	c.phase = running
-	out, err = fn(ctx, in)
+	out, err = fn(toolContext(c, ctx), in)
 	c.phase = inspecting
 	if !t.gated {
 		c.span.FailWith(err)
 		return out, err
 	}
 	return inspected(c, out, err)
+}
+
+// toolContext returns the context that holds the call's span, unless the tool takes a framework's own type.
+func toolContext[C context.Context](c *Call, given C) C {
+	if derived, ok := c.ctx.(C); ok {
+		return derived
+	}
+	return given
 }
 
 func inspected[Out any](c *Call, result Out, toolErr error) (Out, error) {
@@ -81,6 +86,7 @@ type ToolOption func(*tool)
 
 type tool struct {
 	name, spanName string
+	callID         string
 	gated          bool // false where the tool is only traced
 	sentinel       *Sentinel
 	kind           action.Kind
@@ -108,6 +114,10 @@ func newTool(name string, gated bool, opts []ToolOption) *tool {
 // Named gives a tool its name. Without it, the name is that on the [TraceTool] directly
 // around the [Gate], or else the function's, in snake case.
 func Named(name string) ToolOption { return func(t *tool) { t.name = name } }
+
+// CallID puts the id that the model gave a call in its span. It is for [Check], [Inspect] and
+// middleware, which take options for each call. An ADK context gives its own.
+func CallID(id string) ToolOption { return func(t *tool) { t.callID = id } }
 
 // BoundTo has s judge the tool, whichever Sentinel its context leads to.
 func BoundTo(s *Sentinel) ToolOption { return func(t *tool) { t.sentinel = s } }

@@ -113,5 +113,5 @@ func (c *Call) adjusted(f Finding) Finding {
 // enforces reports whether a finding would stop the call, once it is adjusted.
 func (c *Call) enforces(f Finding) bool {
 	f = c.adjusted(f)
-	return f.Verdict > Warn && !f.Observed
+	return f.Verdict > Warn && !f.Observed && !c.lifted(f).Lifted
 }

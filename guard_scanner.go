@@ -38,6 +38,9 @@ func scanResult(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	}
 	lead := slices.MaxFunc(found, func(a, b injection.Finding) int { return cmp.Compare(a.Strength, b.Strength) })
 	f := c.injectionFinding(raw, lead)
+	for _, passage := range stopped[:min(len(stopped), maxReported)] {
+		f.Key = strings.TrimSpace(f.Key + " " + passage.Hash)
+	}
 	switch {
 	case len(stopped) == 0: // it passes whole, or a policy or observe mode has it so
 	case (lead.Strength == injection.Likely || c.s.redact) && c.cutOut(r, stopped):
@@ -59,7 +62,8 @@ func (c *Call) scan(raw string) []injection.Finding {
 	if !report.Suspicious() {
 		return nil
 	}
-	return report.Except(slices.Concat(c.s.accepted, c.policy().Accepted())...).Findings
+	found := report.Except(slices.Concat(c.s.accepted, c.policy().Accepted())...).Findings
+	return slices.DeleteFunc(found, func(f injection.Finding) bool { return c.granted(f.Hash) })
 }
 
 // source says who can have written the call's result.

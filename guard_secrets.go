@@ -40,16 +40,20 @@ func holdCredentials(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 		return nil, nil
 	}
 	masked := secrets.MaskKeys(c.action, r.fields)
+	f := Finding{
+		Verdict: Warn, Stage: StageSecrets, Rule: "secrets.masked", Reason: "the result held keys, which were masked",
+		Hint: "They are unchanged where they are stored. Refer to one by its variable or file.",
+	}
 	if masked == nil || c.approved {
+		return nil, nil
+	}
+	if f.Key = c.keyOf(f); c.granted(f.Key) {
 		return nil, nil
 	}
 	if err := r.Rewrite(func(text string) string { return cmp.Or(masked[text], text) }); err != nil {
 		return nil, err
 	}
-	return []Finding{{
-		Verdict: Warn, Stage: StageSecrets, Rule: "secrets.masked", Reason: "the result held keys, which were masked",
-		Hint: "They are unchanged where they are stored. Refer to one by its variable or file.",
-	}}, nil
+	return []Finding{f}, nil
 }
 
 // mask hides the secrets in text: those that it shows itself, and those that the arguments, the session or the task hold.

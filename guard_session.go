@@ -151,10 +151,10 @@ func (c *Call) admit() ([]Finding, error) {
 	if f := c.haltedByFlag(); f.Verdict == Halt && c.enforces(f) {
 		return []Finding{f}, nil
 	}
-	approved := slices.ContainsFunc(c.findings, func(f Finding) bool {
-		return f.Stage == StageApprover && f.Verdict == Allow || f.Stage == StageProvenance && f.Lifted
-	})
-	if approved {
+	c.rememberApproval()
+	// A grant lifts only while it stands, so nothing is learned from it.
+	answered := c.stepOf(StageApprover) || c.stepOf(StageReviewer) && c.stepOf(StageProvenance)
+	if answered && !c.onlyOnce {
 		st.AddApproval(c.action)
 	}
 	st.AddFiles(c.action)
@@ -172,7 +172,10 @@ func remember(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	if st == nil {
 		return nil, nil
 	}
-	step := guard.Step{Call: c.fingerprint(), Result: value.Fingerprint("", r.original), Waits: guard.Waits(c.action)}
+	var step guard.Step
+	if !c.moreToCome {
+		step = guard.Step{Call: c.fingerprint(), Result: value.Fingerprint("", r.original), Waits: guard.Waits(c.action)}
+	}
 	st.AddResult(step, c.provenanceOf(r))
 	if err := c.session.save(c.ctx); err != nil && st.Unbound() {
 		f := c.storeFailure(err)

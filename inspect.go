@@ -23,7 +23,7 @@ func (c *Call) inspect(result any, toolErr error) (any, error) {
 	c.phase, c.findings, c.started = inspecting, nil, time.Now()
 	r := &Result{value: result, err: toolErr}
 	c.ask(func() ([]Finding, error) { c.examine(r); return nil, nil })
-	if len(c.findings) == 0 {
+	if c.useOnceGrant(); len(c.findings) == 0 {
 		return r.value, r.err
 	}
 	if lead := worst(c.findings, enforced); lead.Verdict == Halt {
@@ -69,6 +69,7 @@ func (c *Call) recall(toolErr error) {
 	if err := c.read(); err != nil {
 		c.action = &action.Action{Tool: c.tool.name, Kind: c.tool.kind}
 	}
+	c.approved = c.session != nil && c.session.state.Approved(c.hash())
 	if st := c.state(); st != nil && !errors.Is(toolErr, ErrRefused) {
 		st.AddFiles(c.action)
 	}

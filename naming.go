@@ -1,9 +1,13 @@
 package sentinel
 
 import (
+	"reflect"
+	"runtime"
 	"strings"
 	"unicode"
 )
+
+func fullNameOf(fn any) string { return runtime.FuncForPC(reflect.ValueOf(fn).Pointer()).Name() }
 
 // nameOfFunc returns the snake-case name of a function as the runtime spells it:
 // "example.com/tools.(*Web).FetchURL-fm" gives "fetch_url". A function literal is just a

@@ -22,7 +22,7 @@ func (c *Call) decision() *Decision {
 		Finding: worst(c.findings, enforced), Steps: slices.Clip(c.findings),
 		Time: c.started, Duration: time.Since(c.started), TraceID: c.traceID(),
 		Session: c.sessionID(), Agent: c.agent, Task: c.task(), Workspace: c.env.Workspace, Attributes: c.attributes,
-		Tool: c.tool.name, ToolRan: c.phase == inspecting,
+		Tool: c.tool.name, Request: c.request, ToolRan: c.phase == inspecting,
 	}
 	// Whoever asked for a Review acts on its verdict, so that leaves out what the policy only observes.
 	if d.Verdict <= Warn && (c.tool.gated || c.s.observeOnly) {
@@ -43,7 +43,7 @@ func (c *Call) decision() *Decision {
 			}
 		}
 	}
-	if d.Verdict == Review || c.span.Recording() || len(c.s.recorders) > 0 || c.s.approver != nil {
+	if slices.ContainsFunc(d.Steps, func(f Finding) bool { return f.Key != "" }) || c.span.Recording() || len(c.s.recorders) > 0 || c.s.approver != nil {
 		d.ArgsHash = c.hash()
 	}
 	d.Action, _ = c.show()
@@ -161,7 +161,7 @@ func (c *Call) describe() {
 
 func (c *Call) describeAs(d *Decision) {
 	c.span.SetCall(observe.Call{
-		Tool: d.Tool, ArgsHash: d.ArgsHash, Agent: d.Agent, Session: d.Session, Action: c.action,
+		ID: c.callID(), Tool: d.Tool, ArgsHash: d.ArgsHash, Agent: d.Agent, Session: d.Session, Action: c.action,
 		Executes: strings.HasPrefix(c.tool.spanName, observe.ToolSpanPrefix),
 		Leaks:    d.Step(StageSecrets).Verdict != verdict.None,
 	}, c.mask)

@@ -3,6 +3,7 @@ package sentinel
 import (
 	"errors"
 	"io/fs"
+	"strconv"
 	"strings"
 )
 
@@ -30,6 +31,10 @@ func (r *Refusal) Error() string {
 	}
 	if r.Hint != "" {
 		b.WriteString(" " + r.Hint)
+	}
+	b.WriteString(" [" + r.Rule + "]")
+	if r.ID != 0 && r.Verdict != Block && r.Step(StageApprover).Verdict != Block {
+		b.WriteString(" If this is a false alarm, the user can run: sentinel allow " + strconv.FormatInt(r.ID, 10))
 	}
 	return b.String()
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -38,7 +37,7 @@ func wrap[C context.Context, In, Out any](fn func(C, In) (Out, error), layer too
 	kind := reflect.TypeFor[C]().Kind()
 	nilable := kind == reflect.Interface || kind == reflect.Pointer
 
-	fullName := runtime.FuncForPC(reflect.ValueOf(fn).Pointer()).Name()
+	fullName := fullNameOf(fn)
 	self := &wrapped[C, In, Out]{layer, fn, nameOfFunc(fullName)}
 	if nilable && strings.HasPrefix(fullName, reflect.TypeFor[tool]().PkgPath()+".wrap[") {
 		self.fold()

@@ -1,96 +1,25 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/secrets"
 )
 
-// maxWaiting bounds the inbox.
-const maxWaiting = 1000
-
-// An Approval is a call that waits for a person.
+// An Approval is a request that waits for a person.
 type Approval struct {
-	// ID is random, and stands for this one wait of this one call.
+	// ID is random, and stands for this one request.
 	ID       string    `json:"id"`
 	Asked    time.Time `json:"asked"`
 	Expires  time.Time `json:"expires"`
 	Decision Decision  `json:"decision"`
-}
-
-// Approver returns an approver for sentinel.WithApprover. It puts the call in the inbox, and
-// waits until any process gives an [Store.Answer]. Past the timeout the call is refused.
-// An answer is used up by the call that waited for it: the same call made again asks again.
-func (s *Store) Approver(timeout time.Duration) func(context.Context, Decision) (bool, error) {
-	return func(ctx context.Context, d Decision) (bool, error) {
-		expired := fmt.Errorf("nobody answered within %v", timeout)
-		waiting, cancel := context.WithTimeoutCause(ctx, timeout, expired)
-		defer cancel()
-		expires, _ := waiting.Deadline()
-		id, err := s.ask(d, expires)
-		if err != nil {
-			return false, err
-		}
-		for pause := 10 * time.Millisecond; sleep(waiting, pause); pause = min(2*pause, 200*time.Millisecond) {
-			// An error is waited out, as the server may be back before the person is.
-			open, err := query(waiting, s, scanValue[string], "SELECT id FROM sentinel_approvals WHERE id = ? AND approved IS NULL", id)
-			if err == nil && len(open) == 0 {
-				break
-			}
-		}
-		answer, err := s.withdraw(id)
-		switch {
-		case err != nil:
-			return false, err
-		case ctx.Err() != nil:
-			return false, context.Cause(ctx)
-		case !answer.Valid:
-			return false, expired
-		}
-		return answer.Bool, nil
-	}
-}
-
-func (s *Store) ask(d Decision, expires time.Time) (id string, err error) {
-	text, err := json.Marshal(d)
-	if err != nil {
-		return "", s.failure(err)
-	}
-	id = rand.Text()
-	var added int64
-	err = s.change(func(t *transaction) (err error) {
-		// What a killed process left behind goes, with a margin for clocks that differ.
-		now := time.Now()
-		if err := t.exec("DELETE FROM sentinel_approvals WHERE expires < ?", nanos(now.Add(-time.Minute))); err != nil {
-			return err
-		}
-		waiting, err := queryIn(t, scanValue[int], "SELECT count(*) FROM sentinel_approvals")
-		if err != nil || waiting[0] >= maxWaiting {
-			return err
-		}
-		added, err = t.count("INSERT INTO sentinel_approvals VALUES (?, ?, ?, ?, NULL, ?, ?, '')",
-			id, nanos(now), nanos(expires), key(d.ArgsHash), string(text), key(d.Session))
-		return err
-	})
-	if err == nil && added == 0 {
-		err = fmt.Errorf("the inbox is at its limit of %d waiting calls", maxWaiting)
-	}
-	return id, err
-}
-
-// withdraw takes a call out of the inbox together with its answer, so that none can come in between.
-func (s *Store) withdraw(id string) (answer sql.NullBool, err error) {
-	err = s.change(func(t *transaction) error {
-		answers, err := queryIn(t, scanValue[sql.NullBool], "DELETE FROM sentinel_approvals WHERE id = ? RETURNING approved", id)
-		if len(answers) > 0 {
-			answer = answers[0]
-		}
-		return err
-	})
-	return answer, err
 }
 
 // Approvals returns the calls that wait for an answer, the oldest first.
@@ -106,18 +35,41 @@ func (s *Store) Approvals(ctx context.Context) ([]Approval, error) {
 	}, "SELECT id, asked, expires, decision FROM sentinel_approvals WHERE approved IS NULL AND expires > ? ORDER BY asked", nanos(time.Now()))
 }
 
-// Answer approves or denies a waiting call. argsHash is the ArgsHash of the decision that the
-// person saw. The error matches [ErrNotFound] if no such call waits: it has other arguments,
-// was answered, or ran out of time.
-func (s *Store) Answer(_ context.Context, id, argsHash string, approve bool) error {
-	var answered int64
+// Answer approves or denies a request, and logs that. argsHash is the ArgsHash of the decision
+// that the person saw. The error matches [ErrNotFound] if no such request is open: it has other
+// arguments, was answered, or ran out of time.
+func (s *Store) Answer(ctx context.Context, id, argsHash string, approve bool) error {
+	return s.answer(ctx, id, argsHash, approve, "")
+}
+
+// Deny is [Store.Answer] with a no, and a reason that the model is told.
+func (s *Store) Deny(ctx context.Context, id, argsHash, reason string) error {
+	return s.answer(ctx, id, argsHash, false, reason)
+}
+
+func (s *Store) answer(ctx context.Context, id, argsHash string, approve bool, reason string) error {
+	now := time.Now()
+	reason, _ = value.Show(storable(reason), 2<<10, secrets.Mask)
+	var answered [][]byte
 	err := s.change(func(t *transaction) (err error) {
-		answered, err = t.count("UPDATE sentinel_approvals SET approved = ? WHERE id = ? AND args_hash = ? AND approved IS NULL AND expires > ?",
-			approve, key(id), key(argsHash), nanos(time.Now()))
+		answered, err = queryIn(t, scanValue[[]byte], `UPDATE sentinel_approvals SET approved = ?, reason = ?, expires = ?
+			WHERE id = ? AND args_hash = ? AND approved IS NULL AND expires > ? RETURNING decision`,
+			approve, reason, nanos(now.Add(answerLasts)), key(id), key(argsHash), nanos(now))
 		return err
 	})
-	if err == nil && answered == 0 {
-		return fmt.Errorf("waiting call %q with these arguments: %w", key(id), ErrNotFound)
+	if err != nil {
+		return err
 	}
-	return err
+	if len(answered) == 0 {
+		return fmt.Errorf("no open request has the id %q and these arguments: %w", key(id), ErrNotFound)
+	}
+	var d Decision
+	_ = json.Unmarshal(answered[0], &d) // it only describes the event
+	event := sentinel.Finding{Stage: sentinel.StageEvent, Rule: "request.denied", Reason: "a person denied a request for " + cmp.Or(d.Tool, "a command")}
+	if approve {
+		event.Rule, event.Reason = "request.approved", "a person approved a request for "+cmp.Or(d.Tool, "a command")
+	}
+	// The answer stands either way, and the call logs it when it takes it.
+	_ = s.Record(ctx, &Decision{Finding: event, Time: now, Request: id, Session: d.Session, Agent: d.Agent, Workspace: d.Workspace, Attributes: d.Attributes})
+	return nil
 }

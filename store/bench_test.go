@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/pgtest"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
@@ -28,7 +29,7 @@ func from64(b *testing.B, call func(i int) error) {
 func BenchmarkRecord(b *testing.B) {
 	record := func(b *testing.B, s *Store) { from64(b, func(i int) error { return s.Record(ctx, numbered(i)) }) }
 	b.Run("sqlite", func(b *testing.B) { record(b, open(b, newFile(b))) })
-	b.Run("postgres", func(b *testing.B) { record(b, open(b, postgres(b).newDatabase(b))) })
+	b.Run("postgres", func(b *testing.B) { record(b, open(b, pgtest.Start(b).NewDatabase(b))) })
 }
 
 func BenchmarkLoad(b *testing.B) {

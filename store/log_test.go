@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/pgtest"
 	"github.com/sentinel/sentinel/internal/verdict"
 	"github.com/sentinel/sentinel/store/storetest"
 )
@@ -17,7 +18,7 @@ import (
 func TestDuties(t *testing.T) {
 	for name, place := range map[string]func(testing.TB) string{
 		"sqlite":   newFile,
-		"postgres": func(t testing.TB) string { return postgres(t).newDatabase(t) },
+		"postgres": func(t testing.TB) string { return pgtest.Start(t).NewDatabase(t) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			storetest.RunStore(t, func(t *testing.T) (a, b sentinel.Store, kept func() ([]Decision, error)) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/pgtest"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
@@ -22,14 +23,14 @@ func TestMain(m *testing.M) {
 		}
 		return
 	}
-	defer stopPostgres()
+	defer pgtest.Stop()
 	m.Run()
 }
 
 // onBoth runs a test on a new SQLite file and on a new PostgreSQL database.
 func onBoth(t *testing.T, test func(t *testing.T, at string)) {
 	t.Run("sqlite", func(t *testing.T) { test(t, newFile(t)) })
-	t.Run("postgres", func(t *testing.T) { test(t, postgres(t).newDatabase(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, pgtest.Start(t).NewDatabase(t)) })
 }
 
 func newFile(t testing.TB) string { return filepath.Join(t.TempDir(), "sentinel.db") }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/pgtest"
 )
 
 // playRole is all that a child process of these tests does.
@@ -99,8 +100,8 @@ func TestApprovalReachesAnotherProcess(t *testing.T) {
 }
 
 func TestReplicasRecoverFromARestart(t *testing.T) {
-	server := postgres(t)
-	at := server.newDatabase(t)
+	server := pgtest.Start(t)
+	at := server.NewDatabase(t)
 	s := open(t, at)
 	check(t, child("flag", at).Run())
 	round := func() {
@@ -119,14 +120,14 @@ func TestReplicasRecoverFromARestart(t *testing.T) {
 	}
 	round()
 	fillPool()
-	check(t, server.control("restart", "fast"))
+	check(t, server.Control("restart", "fast"))
 	round()
 
 	fillPool()
-	check(t, server.control("stop", "immediate"))
+	check(t, server.Control("stop", "immediate"))
 	_, loadErr := s.Load(ctx, "shared", sentinel.Position{})
 	recordErr := s.Record(ctx, numbered(1))
-	check(t, server.control("start", "fast"))
+	check(t, server.Control("start", "fast"))
 	if loadErr == nil || recordErr == nil {
 		t.Errorf("with the server down, Load gave %v and Record %v", loadErr, recordErr)
 	}

@@ -71,7 +71,7 @@ func TestAnAnswerReleasesOneCall(t *testing.T) {
 				answers <- approved
 			}()
 		}
-		inbox := waitingCalls(t, person, 2)
+		inbox := waitingCalls(t, person, 1) // twins share a request, and the one that misses its answer asks anew
 		if !reflect.DeepEqual(inbox[0].Decision, d) {
 			t.Errorf("the inbox shows %+v", inbox[0].Decision)
 		}
@@ -110,7 +110,7 @@ func TestAnUnansweredCallIsRefused(t *testing.T) {
 		if approved, err := s.Approver(time.Minute)(cancelled, d); approved || !errors.Is(err, context.Canceled) {
 			t.Errorf("cancelled: %t, %v", approved, err)
 		}
-		abandoned := must(s.ask(d, time.Now()))(t)
+		abandoned := must((&approver{Store: s}).open(ctx, d, time.Now()))(t).id
 		if err := s.Answer(ctx, abandoned, d.ArgsHash, true); !errors.Is(err, ErrNotFound) {
 			t.Errorf("a late answer: %v", err)
 		}

@@ -19,7 +19,6 @@ import (
 	"github.com/tmc/langchaingo/llms/fake"
 	lcschema "github.com/tmc/langchaingo/schema"
 	"github.com/tmc/langchaingo/tools"
-	"google.golang.org/genai"
 
 	"github.com/sentinel/sentinel"
 )
@@ -30,7 +29,9 @@ type driver func(ctx context.Context, command string) string
 func TestEveryFrameworkIsGuardedAndRunsOn(t *testing.T) {
 	for framework, newDriver := range map[string]func(*testing.T, Shell) driver{
 		"Eino": driveEino, "Genkit": driveGenkit, "langchaingo": driveLangChain, "MCP": driveMCP,
-		"ADK": driveADK, "ADK callbacks": driveCallbacks,
+		"ADK": driveADK, "ADK callbacks": driveCallbacks, "ADK streaming": driveADKStream,
+		"Eino middleware": driveSlot(einoSlots[0]), "Eino streamable": driveSlot(einoSlots[1]),
+		"Eino enhanced": driveSlot(einoSlots[2]), "Eino enhanced streamable": driveSlot(einoSlots[3]),
 	} {
 		t.Run(framework, func(t *testing.T) {
 			var ran []string
@@ -119,39 +120,5 @@ func driveMCP(t *testing.T, shell Shell) driver {
 		result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: ShellArgs{command}})
 		must(t, err)
 		return result.Content[0].(*mcp.TextContent).Text
-	}
-}
-
-type adkContext struct {
-	context.Context
-	conversation string
-}
-
-func (adkContext) AppName() string     { return "notes" }
-func (adkContext) UserID() string      { return "user" }
-func (c adkContext) SessionID() string { return c.conversation }
-func (adkContext) AgentName() string   { return "assistant" }
-func (adkContext) Name() string        { return name }
-func (adkContext) UserContent() *genai.Content {
-	return genai.NewContentFromText("Summarise my notes", genai.RoleUser)
-}
-
-// The ADK drivers drop the test's session, as an ADK context must find its own.
-func driveADK(t *testing.T, shell Shell) driver {
-	return func(_ context.Context, command string) string {
-		return fmt.Sprint(ADK(shell)(adkContext{t.Context(), t.Name()}, ShellArgs{command}))
-	}
-}
-
-func driveCallbacks(t *testing.T, shell Shell) driver {
-	return func(_ context.Context, command string) string {
-		ctx, args := adkContext{t.Context(), t.Name()}, map[string]any{"command": command}
-		result, err := BeforeTool(ctx, ctx, args)
-		if result == nil && err == nil {
-			var output string
-			output, err = shell(ctx, command)
-			result = map[string]any{"output": output}
-		}
-		return fmt.Sprint(AfterTool(ctx, ctx, args, result, err))
 	}
 }

@@ -39,7 +39,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	addGroup(root, "Judge", newCheckCommand(), newScanCommand(), newDatasetCommand())
 	addGroup(root, "Guard an agent", newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newHookCommand(),
 		newProxyCommand(), newMCPCommand(), newServeCommand())
-	addGroup(root, "See and reset", newAuditCommand(), newSessionCommand(), newQuarantineCommand())
+	addGroup(root, "See and reset", newAuditCommand(), newAllowCommand(), newGrantsCommand(), newSessionCommand(), newQuarantineCommand())
 	addGroup(root, "Tune", newRulesCommand(), newTrainCommand(), newEvalCommand())
 	explainMistakes(root)
 	root.SetFlagErrorFunc(withUsage)

@@ -31,7 +31,7 @@ func Quarantine(items []Quarantined, a *action.Action, dir string) verdict.Findi
 				Verdict: verdict.Halt, Stage: verdict.StageQuarantine, Rule: "quarantine.content",
 				Reason:   "it names a dataset that is in quarantine: " + item.Reason,
 				Hint:     fmt.Sprintf("Use a clean copy, or have a person release %s.", item.Checksum),
-				Evidence: item.Path,
+				Evidence: item.Path, Key: item.Checksum,
 			}
 		}
 	}

@@ -59,10 +59,10 @@ func (s Span) SetAgent(agent, session string) {
 
 // A Call is what a span says of a call.
 type Call struct {
-	Tool, ArgsHash, Agent, Session string
-	Action                         *action.Action // nil where the arguments were not read
-	Executes                       bool           // the tool runs inside the span
-	Leaks                          bool           // it would send a credential
+	ID, Tool, ArgsHash, Agent, Session string
+	Action                             *action.Action // nil where the arguments were not read
+	Executes                           bool           // the tool runs inside the span
+	Leaks                              bool           // it would send a credential
 }
 
 // SetCall describes a call.
@@ -74,6 +74,9 @@ func (s Span) SetCall(c Call, mask func(string) string) {
 	attrs = append(attrs, semconv.ArgsHash.String(c.ArgsHash))
 	if c.Tool != "" {
 		attrs = append(attrs, semconv.ToolName.String(c.Tool), semconv.GenAIToolName.String(c.Tool))
+	}
+	if c.ID != "" {
+		attrs = append(attrs, semconv.GenAIToolCallID.String(c.ID))
 	}
 	if c.Executes {
 		attrs = append(attrs, semconv.GenAIOperation.String("execute_tool"), semconv.GenAIToolType.String("function"))

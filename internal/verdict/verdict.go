@@ -92,6 +92,8 @@ type Finding struct {
 	Observed bool `json:"observed,omitempty"`
 	// Lifted marks a finding that the reviewer, a person or a grant has set aside.
 	Lifted bool `json:"lifted,omitempty"`
+	// Key identifies what the finding objects to, for a grant. Sentinel sets it on each that a grant can lift.
+	Key string `json:"key,omitempty"`
 }
 
 // Outranks reports whether f is more severe than g. A firm Review outranks doubt, which the

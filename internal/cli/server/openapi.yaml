@@ -727,6 +727,7 @@ components:
         doubt: {type: boolean, description: A Review that the reviewer may settle.}
         observed: {type: boolean, description: "Recorded, and not enforced."}
         lifted: {type: boolean, description: "Set aside by the reviewer, a person or a grant."}
+        key: {type: string, description: "Identifies what it objects to, for a grant."}
     Decision:
       type: object
       required: [verdict, stage, time, duration_ns]
@@ -744,6 +745,7 @@ components:
         tool: {type: string}
         action: {type: string, description: "The text, or the arguments as JSON. Long values are shortened."}
         args_hash: {type: string}
+        request: {type: string, description: The id under which a person was asked.}
         tool_ran: {type: boolean, description: The decision is about a result.}
         attributes: {type: object, additionalProperties: {type: string}, description: "The session's, such as tenant and user."}
     Judgement:

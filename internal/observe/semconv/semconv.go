@@ -32,6 +32,7 @@ const (
 	GenAIProvider     attribute.Key = "gen_ai.provider.name"
 	GenAIToolName     attribute.Key = "gen_ai.tool.name"
 	GenAIToolType     attribute.Key = "gen_ai.tool.type"
+	GenAIToolCallID   attribute.Key = "gen_ai.tool.call.id"
 	GenAIArguments    attribute.Key = "gen_ai.tool.call.arguments"
 	GenAIAgentName    attribute.Key = "gen_ai.agent.name"
 	GenAIConversation attribute.Key = "gen_ai.conversation.id"

@@ -1,4 +1,5 @@
-package store
+// Package pgtest gives tests a real PostgreSQL server. Its caller must link the pgx driver, as package store does.
+package pgtest
 
 import (
 	"database/sql"
@@ -8,37 +9,42 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
-// A cluster is a PostgreSQL server of the tests' own, on loopback.
-type cluster struct {
+// A Cluster is a PostgreSQL server of the tests' own, on loopback.
+type Cluster struct {
 	bin, dir  string
 	port      int
-	databases int
+	databases atomic.Int64
 }
 
 var (
-	running     cluster
+	running     Cluster
 	startedOnce = sync.OnceValue(running.create)
 )
 
-func postgres(t testing.TB) *cluster {
+// Start returns the server, which it starts the first time. It skips the test unless SENTINEL_TEST_POSTGRES is set.
+func Start(t testing.TB) *Cluster {
 	if os.Getenv("SENTINEL_TEST_POSTGRES") == "" {
 		t.Skip("SENTINEL_TEST_POSTGRES does not name PostgreSQL's bin folder")
 	}
-	check(t, startedOnce())
+	if err := startedOnce(); err != nil {
+		t.Fatal(err)
+	}
 	return &running
 }
 
-func stopPostgres() {
+// Stop ends the server, if there is one. TestMain calls it.
+func Stop() {
 	if running.dir != "" {
-		_ = running.control("stop", "immediate") // it may never have started
+		_ = running.Control("stop", "immediate") // it may never have started
 		os.RemoveAll(running.dir)
 	}
 }
 
-func (c *cluster) create() (err error) {
+func (c *Cluster) create() (err error) {
 	c.bin = os.Getenv("SENTINEL_TEST_POSTGRES")
 	if c.dir, err = os.MkdirTemp("", "sentinel-postgres"); err != nil {
 		return err
@@ -57,15 +63,16 @@ func (c *cluster) create() (err error) {
 	if err := c.run("initdb", "-D", "data", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"); err != nil {
 		return err
 	}
-	return c.control("start", "fast")
+	return c.Control("start", "fast")
 }
 
-func (c *cluster) control(action, mode string) error {
+// Control runs pg_ctl: to start, stop or restart the server, in a shutdown mode.
+func (c *Cluster) Control(action, mode string) error {
 	settings := fmt.Sprintf("-p %d -c listen_addresses=127.0.0.1 -c unix_socket_directories=''", c.port)
 	return c.run("pg_ctl", action, "-D", "data", "-l", "log", "-w", "-m", mode, "-o", settings)
 }
 
-func (c *cluster) run(program string, args ...string) error {
+func (c *Cluster) run(program string, args ...string) error {
 	args = append([]string{filepath.Join(c.bin, program)}, args...)
 	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root
 		args = append([]string{"runuser", "-u", "nobody", "--"}, args...)
@@ -78,12 +85,17 @@ func (c *cluster) run(program string, args ...string) error {
 	return nil
 }
 
-// newDatabase returns the URL of an empty schema, which is much quicker to make than a database.
-func (c *cluster) newDatabase(t testing.TB) string {
-	c.databases++
+// NewDatabase returns the URL of an empty schema, which is much quicker to make than a database.
+func (c *Cluster) NewDatabase(t testing.TB) string {
+	n := c.databases.Add(1)
 	url := fmt.Sprintf("postgres://test@127.0.0.1:%d/postgres?sslmode=disable", c.port)
-	db := must(sql.Open("pgx", url))(t)
-	defer db.Close()
-	must(db.Exec(fmt.Sprint("CREATE SCHEMA test", c.databases)))(t)
-	return fmt.Sprint(url, "&search_path=test", c.databases)
+	db, err := sql.Open("pgx", url)
+	if err == nil {
+		defer db.Close()
+		_, err = db.Exec(fmt.Sprint("CREATE SCHEMA test", n))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprint(url, "&search_path=test", n)
 }

@@ -1,0 +1,29 @@
+package session
+
+import (
+	"context"
+)
+
+// An Inquiry is what the store's approver tells a call beside its answer.
+type Inquiry struct {
+	// Request is the id under which a person is asked.
+	Request string
+	// AnsweredBefore is set where the answer was waiting for the call. It is good for one run.
+	AnsweredBefore bool
+}
+
+type inquiryKey struct{}
+
+// WithInquiry returns the context for an approver, and what that may fill in.
+func WithInquiry(ctx context.Context) (context.Context, *Inquiry) {
+	inquiry := new(Inquiry)
+	return context.WithValue(ctx, inquiryKey{}, inquiry), inquiry
+}
+
+// InquiryIn returns the inquiry of ctx, or one that nobody reads.
+func InquiryIn(ctx context.Context) *Inquiry {
+	if inquiry, ok := ctx.Value(inquiryKey{}).(*Inquiry); ok {
+		return inquiry
+	}
+	return new(Inquiry)
+}

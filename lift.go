@@ -1,0 +1,160 @@
+package sentinel
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action"
+)
+
+// A call is not stopped again for what a person has already said yes to: by a grant, by
+// approving it earlier in the session, or by giving the very command.
+
+// lifted returns a finding with its key, and set aside if a person has said yes to it.
+func (c *Call) lifted(f Finding) Finding {
+	if f.Verdict == Block || isFlag(f) || f.Verdict == Warn && f.Key == "" {
+		return f
+	}
+	if f.Key == "" {
+		f.Key = c.keyOf(f)
+	}
+	switch {
+	case c.granted(f.Key):
+	case c.builtInReview(f) && c.session.state.Approved(c.repeatKey(f)):
+		c.note(Finding{Verdict: Allow, Stage: StageGrant, Rule: "grant.repeat", Reason: "a person approved the same call in this session"})
+	default:
+		return f
+	}
+	f.Lifted, c.approved = true, true
+	return f
+}
+
+// builtInReview reports whether f is one of Sentinel's own questions about a command. A team's
+// rule, a pause or a tool that needs approval asks each time.
+func (c *Call) builtInReview(f Finding) bool {
+	if f.Verdict != Review || c.session == nil || f.Stage != StageRules && f.Stage != StageClassifier {
+		return false
+	}
+	_, builtIn := c.env.Packs.Rule(f.Rule)
+	return builtIn || f.Stage == StageClassifier
+}
+
+// granted reports whether grants lift all of some keys, which are separated by spaces.
+func (c *Call) granted(keys string) bool {
+	for key := range strings.FieldsSeq(keys) {
+		if !c.grantFor(key) {
+			return false
+		}
+	}
+	return keys != ""
+}
+
+func (c *Call) grantFor(key string) bool {
+	var once *Entry
+	for g, entry := range c.s.grantsWith(key) {
+		if g.expired() || !g.lifts(key) || !g.reaches(c.sessionID(), c.env.Workspace, c.hash(), c.attributes) {
+			continue
+		}
+		if g.Scope != Once {
+			c.note(Finding{Verdict: Allow, Stage: StageGrant, Rule: "grant." + string(g.Scope), Reason: "a person allowed " + g.String()})
+			return true
+		}
+		once = &entry
+	}
+	if once != nil {
+		c.onceGrant = once
+	}
+	return once != nil
+}
+
+// useOnceGrant uses up the grant that lets the call through one time. Of calls that race, one gets it.
+func (c *Call) useOnceGrant() {
+	entry := c.onceGrant
+	if c.onceGrant = nil; entry == nil || !c.mayRun() {
+		return
+	}
+	won, err := c.s.entries.swap(c.ctx, Entry{Key: entry.Key}, entry.Value)
+	f := Finding{Verdict: Allow, Stage: StageGrant, Rule: "grant.once", Reason: "a person allowed it once"}
+	if !won || err != nil {
+		f.Verdict, f.Rule, f.Reason = Review, "grant.used", "the grant that allowed it once is used up, or the store can't say that it is not"
+	}
+	c.findings, c.onlyOnce = append(c.findings, f), true
+}
+
+func (c *Call) note(f Finding) {
+	if !slices.Contains(c.findings, f) {
+		c.findings = append(c.findings, f)
+	}
+}
+
+// rememberApproval keeps a person's yes for the rest of the session.
+func (c *Call) rememberApproval() {
+	if !c.approved {
+		return
+	}
+	c.session.state.AddApproved(c.hash()) // its result may be inspected by another process
+	if c.onlyOnce || !c.stepOf(StageApprover) {
+		return
+	}
+	for _, f := range c.findings {
+		if c.builtInReview(f) {
+			c.session.state.AddApproved(c.repeatKey(f))
+		}
+	}
+}
+
+// repeatKey includes the reason, which names what would be lost this time.
+func (c *Call) repeatKey(f Finding) string { return digest(f.Key, f.Reason, c.env.Dir, c.essence()) }
+
+// keyOf identifies what a finding objects to, as narrowly as a person who allows it would mean.
+func (c *Call) keyOf(f Finding) string {
+	switch {
+	case c.action == nil:
+		return digest(f.Rule, c.hash())
+	case f.Stage == StageProvenance && f.Evidence != "":
+		return digest(f.Rule, f.Evidence, c.tool.name)
+	case c.aboutOneCommand(f):
+		return digest(f.Rule, f.Evidence, strings.Join(c.action.Hosts, " "))
+	}
+	return digest(f.Rule, f.Evidence, c.essence())
+}
+
+// aboutOneCommand reports whether a finding's evidence is a command that says all that it does,
+// so that allowing it holds in any line. "sh" at the end of a pipe does not.
+func (c *Call) aboutOneCommand(f Finding) bool {
+	firm := f.Stage == StageRules && !f.Doubt || f.Stage == StageClassifier
+	return firm && c.runsCommands() && !strings.Contains(f.Evidence, "${") &&
+		slices.ContainsFunc(c.action.Commands, func(command action.Command) bool {
+			return len(command.Args) > 0 && strings.HasPrefix(f.Evidence, command.String())
+		})
+}
+
+func (c *Call) runsCommands() bool {
+	return slices.ContainsFunc(c.action.Args, func(arg action.Arg) bool { return arg.Role == action.RoleShell })
+}
+
+// essence identifies the call. Of a shell tool it leaves out the description and the timeout,
+// which a model words anew each time.
+func (c *Call) essence() string {
+	if !c.runsCommands() {
+		return c.hash()
+	}
+	var texts []string
+	for _, arg := range c.action.Args {
+		if arg.Role != action.RoleProse && !arg.Literal {
+			texts = append(texts, arg.Value)
+		}
+	}
+	return digest(texts...)
+}
+
+func digest(texts ...string) string {
+	h := sha256.New()
+	for _, text := range texts {
+		fmt.Fprintf(h, "%d:%s", len(text), text)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}

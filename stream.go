@@ -1,0 +1,95 @@
+package sentinel
+
+import (
+	"context"
+	"iter"
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/value"
+)
+
+// GateStream is [Gate] for a tool that returns its text in chunks. The call is judged when the
+// sequence is first read, and a refusal is its last element.
+//
+// Text is held back to the end of its line or sentence, and inspected with what came before, so
+// the chunks that come out may differ from those that went in. The start of an injection that
+// spans several lines may be out before the rest stops the stream.
+func GateStream[C context.Context, In any](fn func(C, In) iter.Seq2[string, error], opts ...ToolOption) func(C, In) iter.Seq2[string, error] {
+	t := newTool(nameOfFunc(fullNameOf(fn)), true, opts)
+	return func(ctx C, in In) iter.Seq2[string, error] {
+		return func(yield func(string, error) bool) {
+			c := t.begin(ctx, t.sentinel, in)
+			defer c.end()
+			if err := c.refusal(c.decide()); err != nil {
+				yield("", err)
+				return
+			}
+			c.phase = running
+			(&stream{call: c, yield: yield}).relay(fn(toolContext(c, ctx), in))
+		}
+	}
+}
+
+const (
+	maxHeld    = 4 << 10 // text with no line or sentence end is inspected at this length
+	maxOverlap = 1 << 10 // how much of what has passed is inspected again
+)
+
+// A stream inspects a tool's chunks on their way to the model.
+type stream struct {
+	call         *Call
+	yield        func(string, error) bool
+	passed, held string
+	size         int
+}
+
+func (s *stream) relay(chunks iter.Seq2[string, error]) {
+	var toolErr error
+	for chunk, err := range chunks {
+		s.held, s.size, toolErr = s.held+chunk, s.size+len(chunk), err
+		if s.size > value.MaxBytes {
+			s.held, toolErr = "", value.ErrTooLarge
+		}
+		if toolErr != nil {
+			break
+		}
+		if end := lastBreak(s.held); end > 0 && !s.pass(end, nil, true) {
+			return
+		}
+	}
+	s.pass(len(s.held), toolErr, false)
+}
+
+// pass inspects the start of what is held and hands it on, and reports whether to go on.
+func (s *stream) pass(end int, toolErr error, more bool) bool {
+	s.call.moreToCome = more
+	seen, err := inspected(s.call, s.passed+s.held[:end], toolErr)
+	// A cut may reach back into what has passed.
+	same := 0
+	for same < min(len(seen), len(s.passed)) && seen[same] == s.passed[same] {
+		same++
+	}
+	s.held, s.passed = s.held[end:], seen[max(0, len(seen)-maxOverlap):]
+	if same < len(seen) && !s.yield(seen[same:], nil) {
+		return false
+	}
+	if err != nil {
+		s.yield("", err)
+	}
+	return err == nil
+}
+
+// lastBreak returns the length of the text that can be inspected without waiting for more.
+func lastBreak(text string) int {
+	end := strings.LastIndexByte(text, '\n') + 1
+	if i := strings.LastIndex(text, ". "); i >= end {
+		end = i + 2
+	}
+	if len(text)-end < maxHeld {
+		return end
+	}
+	if space := strings.LastIndexByte(text, ' '); space > len(text)-maxOverlap {
+		return space + 1
+	}
+	return len(text)
+}
