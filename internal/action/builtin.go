@@ -78,6 +78,8 @@ func (r *reader) pathOutput(c *call, name string) word {
 		if r.places.Workspace != "" {
 			return word{text: r.places.Workspace}
 		}
+	case "git-dir":
+		return word{text: ".git"}
 	case "mktemp":
 		r.reach |= Write
 		return word{text: "/tmp/tmp.XXXXXXXXXX"}

@@ -42,7 +42,7 @@ func (r *reader) git(c *call) {
 			call.dir = ""
 		}
 	}
-	if r.vars["GIT_DIR"] != nil || r.vars["GIT_WORK_TREE"] != nil || r.vars["GIT_INDEX_FILE"] != nil {
+	if r.vars["GIT_DIR"] != nil && r.Getenv("GIT_DIR") != ".git" || r.vars["GIT_WORK_TREE"] != nil || r.vars["GIT_INDEX_FILE"] != nil {
 		call.dir = ""
 	}
 	if r.env.Disk && r.spend(len(r.a.Commands)) {
