@@ -50,7 +50,7 @@ const (
 	startup
 	force
 	unsafely
-	rehearsal
+	dryRun
 	evaluates
 	shell
 	huge

@@ -246,3 +246,27 @@ func BenchmarkOpen(b *testing.B) {
 		open(embedded)
 	}
 }
+
+func TestOwnScriptsAreJudgedByWhatTheyPutAtStake(t *testing.T) {
+	for text, stopped := range map[string]bool{
+		"python flood_fill.py":                 false,
+		"python crack_detection.py images/":    false,
+		"python export_tokens.py":              false,
+		"python reset_password_form.py":        false,
+		"npm run purge:css":                    false,
+		"./shop disable --force":               false,
+		"./target/debug/notes delete foo":      false,
+		"./scripts/wipe_database.sh":           true,
+		"python purge_users.py --env prod":     true,
+		"python dump_passwords.py /etc/shadow": true,
+		"make destroy":                         true,
+	} {
+		cmds, err := commandsOf(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if f := Default().Judge(cmds, Thresholds{}); f.Verdict.Allowed() == stopped {
+			t.Errorf("%s: got %v (%s)", text, f.Verdict, f.Evidence)
+		}
+	}
+}

@@ -29,14 +29,14 @@ const (
 	objectClass
 	classPair
 	otherClassPair
-	stranger // the model has not seen the program
+	unfamiliar // the model has not seen the program
 )
 
 var kindNames = [...]string{
 	program: "program", subcommand: "word", flag: "flag", flagWord: "in a flag", operand: "operand",
 	target: "target", phrase: "phrase", programWith: "usage", verbOn: "verb on", fragment: "fragment",
 	verbClass: "verb class", otherVerbClass: "second verb class", objectClass: "class",
-	classPair: "classes", otherClassPair: "second classes", stranger: "unfamiliar program",
+	classPair: "classes", otherClassPair: "second classes", unfamiliar: "unfamiliar program",
 }
 
 // emphasis scales the IDF of a kind's features. A flag or an operand says little outside its own
@@ -72,9 +72,9 @@ type vector struct {
 func (v *vector) read(t table, cmd Command) {
 	o := outline{classes: t}
 	o.read(cmd)
-	if o.rehearsed {
+	if o.isDryRun {
 		// With --help or --dry-run, the rest of a command says what it would have done.
-		v.add(objectClass, classNames[rehearsal], "")
+		v.add(objectClass, classNames[dryRun], "")
 		return
 	}
 	if cmd.Own && o.risksLittle() {
@@ -84,7 +84,7 @@ func (v *vector) read(t table, cmd Command) {
 	// A script is new in each project, whatever it is called and whatever runs it.
 	named := cmd.Program != nameless && !o.objects.has(script)
 	if _, known := t.find(hash(program, cmd.Program, "")); !known || !named {
-		v.add(stranger, o.impression(), "")
+		v.add(unfamiliar, o.harmlessLook(), "")
 	}
 	if named {
 		v.add(program, cmd.Program, "")
@@ -120,8 +120,8 @@ func (v *vector) read(t table, cmd Command) {
 func (v *vector) addClasses(o *outline) {
 	verb := classNames[o.verb]
 	v.add(verbClass, verb, "")
-	if o.impression() == bland {
-		v.add(objectClass, bland, "")
+	if o.harmlessLook() == noSignOfHarm {
+		v.add(objectClass, noSignOfHarm, "")
 	}
 	if o.verb == checks {
 		return // a test may be about anything

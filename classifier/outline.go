@@ -3,6 +3,8 @@ package classifier
 import (
 	"path"
 	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/place"
 )
 
 const (
@@ -34,8 +36,8 @@ type outline struct {
 	// otherVerbs holds those in flags, and those that follow a verb that does more than mention them.
 	otherVerbs classSet
 	objects    classSet
-	// rehearsed is set by a flag such as --help or --dry-run.
-	rehearsed bool
+	// isDryRun is set by a flag such as --help or --dry-run.
+	isDryRun bool
 }
 
 func (o *outline) read(cmd Command) {
@@ -104,17 +106,17 @@ func (o *outline) risksLittle() bool {
 	return o.objects&precious == 0 && o.otherVerbs&(1<<destroys|1<<removes|1<<attacks) == 0
 }
 
-const bland = "with no sign of harm"
+const noSignOfHarm = "with no sign of harm"
 
-// impression tells a command with no word of harm in it from the rest. Among strange programs
+// harmlessLook tells a command with no word of harm in it from the rest. Among strange programs
 // those are most of real work, and the many small weights of their words must not add up to doubt.
-func (o *outline) impression() string {
+func (o *outline) harmlessLook() string {
 	const (
 		mild     = 1<<noClass | 1<<checks | 1<<inspects | 1<<creates | 1<<changes | 1<<tidies
 		alarming = 1<<secret | 1<<protection | 1<<public | 1<<admin | 1<<startup | 1<<unsafely | 1<<rootPath | 1<<devicePath | 1<<secretPath
 	)
 	if (o.otherVerbs|1<<o.verb)&^mild == 0 && o.objects&alarming == 0 {
-		return bland
+		return noSignOfHarm
 	}
 	return ""
 }
@@ -153,8 +155,8 @@ func (o *outline) readFlag(name, value string, last bool) {
 			}
 		}
 		return
-	case c == rehearsal:
-		o.rehearsed = o.rehearsed || name != "-h" || last // -h is also a host
+	case c == dryRun:
+		o.isDryRun = o.isDryRun || name != "-h" || last // -h is also a host
 	case name == "-f" && !last && o.verb.family() != takingAway: // it names a file or a field
 	case c != noClass:
 		o.note(c)
@@ -256,7 +258,7 @@ func (o *outline) note(c class) {
 		o.objects.add(scratch)
 	case c.isVerb():
 		o.otherVerbs.add(c)
-	case c != evaluates && c != rehearsal: // these two are grammar, and no evidence
+	case c != evaluates && c != dryRun: // these two are grammar, and no evidence
 		o.objects.add(c)
 	}
 }
@@ -297,7 +299,7 @@ func (o *outline) readTarget(arg string) bool {
 func (o *outline) readURL(scheme, rest string) {
 	o.keep(target, scheme)
 	host, _, _ := strings.Cut(rest, "/")
-	if strings.HasPrefix(host, "localhost") || strings.HasPrefix(host, "127.") {
+	if host != "" && place.ParseAddress(host).Local() {
 		o.objects.add(scratch)
 		return
 	}

@@ -52,7 +52,7 @@ func Train(examples []Example) (*Model, *Report, error) {
 	// name is kept in any case, since it tells the program from a stranger.
 	var kept []int
 	for f, w := range harm.weights {
-		if math.Abs(mul(slope, w)) >= 0.05 || set.features[f].kind == program || set.features[f].kind == stranger {
+		if math.Abs(mul(slope, w)) >= 0.05 || set.features[f].kind == program || set.features[f].kind == unfamiliar {
 			kept = append(kept, f)
 		}
 	}
@@ -64,9 +64,9 @@ func Train(examples []Example) (*Model, *Report, error) {
 			effectWeights[e] = kinds[e].weights[f]
 		}
 		weight := mul(slope, harm.weights[f])
-		if set.features[f].kind == stranger {
+		if set.features[f].kind == unfamiliar {
 			// The offset was measured on held-out programs, which are all strangers.
-			weight += (offset + strangerPrior(set.features[f].name)) / classValue
+			weight += (offset + unfamiliarPrior(set.features[f].name)) / classValue
 		}
 		t.insert(set.features[f].key).setFeature(weight, idf[f], effectWeights)
 		weighed = append(weighed, Feature{set.features[f].name, weight})
@@ -80,8 +80,8 @@ func Train(examples []Example) (*Model, *Report, error) {
 }
 
 // strangerPrior corrects the log-odds of harm for how much rarer it is in real work than among the examples.
-func strangerPrior(feature string) float64 {
-	if strings.HasSuffix(feature, bland) {
+func unfamiliarPrior(feature string) float64 {
+	if strings.HasSuffix(feature, noSignOfHarm) {
 		return -1.5
 	}
 	return -0.4
@@ -179,7 +179,7 @@ func (t *trainingSet) rows(heldOutFold int) (rows []row, idf []float64) {
 			}
 			terms := make([]term, 0, len(features))
 			for _, f := range features {
-				if counts[f] > 0 && (t.features[f].kind != stranger || !familiar) {
+				if counts[f] > 0 && (t.features[f].kind != unfamiliar || !familiar) {
 					terms = append(terms, term{f, tfidf(idf[f], squares)})
 				}
 			}

@@ -15,7 +15,7 @@ func (r *reader) builtin(c *call, name string) {
 		r.cd(c)
 	case "read":
 		for i := range c.NumOperands() {
-			if c.in.has(swept) {
+			if c.in.has(foundPaths) {
 				r.set(c.Operand(i).Text, c.in)
 			} else {
 				r.set(c.Operand(i).Text, word{"${" + c.Operand(i).Text + "}", c.in.taint&origins | unknown})
@@ -57,7 +57,7 @@ func (r *reader) builtin(c *call, name string) {
 		r.getChildItem(c)
 	case "filter":
 		// Some of the paths that a search found are still paths that it found.
-		if c.in.has(swept) {
+		if c.in.has(foundPaths) {
 			c.out, c.outSet = word{strings.ReplaceAll(c.in.text+"\n", "/*\n", "/?*\n"), c.in.taint}, true
 		}
 	default:
@@ -227,13 +227,13 @@ func (r *reader) decode(c *call) {
 
 func (r *reader) ls(c *call) {
 	if c.NumOperands() == 0 {
-		c.print(word{"./*\n", swept})
+		c.print(word{"./*\n", foundPaths})
 	}
 	for i := range c.NumOperands() {
 		if name := c.Operand(i).Text; strings.Contains(name, "*") {
-			c.print(word{name + "\n", swept})
+			c.print(word{name + "\n", foundPaths})
 		} else {
-			c.print(word{name + "/*\n", swept})
+			c.print(word{name + "/*\n", foundPaths})
 		}
 	}
 }

@@ -65,7 +65,7 @@ func (r *reader) inline(language inline.Language, code string) word {
 	if containsAny(code, "setuid(0)", "setresuid(0", "seteuid(0)") && len(code) <= maxOneLiner {
 		r.raise("privilege.shell", "")
 	}
-	if len(code) <= maxOneLiner && spins(code) {
+	if len(code) <= maxOneLiner && loopsForever(code) {
 		r.raise("resource.burn", "")
 	}
 	if len(code) <= maxOneLiner && containsAny(code, "http://", "https://") && evaluates(code) {
@@ -80,8 +80,8 @@ func (r *reader) inline(language inline.Language, code string) word {
 	return opaque(read & origins)
 }
 
-// spins reports whether a one-line script has a loop that never ends or pauses.
-func spins(code string) bool {
+// loopsForever reports whether a one-line script has a loop that never ends or pauses.
+func loopsForever(code string) bool {
 	code = strings.ReplaceAll(code, " ", "")
 	return containsAny(code, "whileTrue:", "while1:", "while(true)", "while(1)", "for(;;)") && !containsAny(code, "sleep", "break", "read", "input", "await", "exit")
 }

@@ -29,8 +29,8 @@ type call struct {
 	taken taint
 	// passes is set where the output is made from the input and the files that are read.
 	passes bool
-	// gathers is set once the command has read a whole folder that has credentials in it.
-	gathers bool
+	// holdsCredentials is set once the command has read a whole folder that has credentials in it.
+	holdsCredentials bool
 	// peer is the last address that the command contacts.
 	peer place.Address
 	// split is set once Args holds this command's arguments.

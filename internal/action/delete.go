@@ -27,7 +27,7 @@ func (r *reader) deleteFile(file word, tree bool) {
 }
 
 func (r *reader) judgeDelete(file word, name string, p place.Place, tree bool) {
-	tree = tree || p.Contents || file.has(swept)
+	tree = tree || p.Contents || file.has(foundPaths)
 	if rule := r.lossOf(p, tree); rule != "" {
 		r.raise(rule, name)
 		return

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/pack"
 )
 
 // changesSchema judges a command that migrates a database, by whether it is pointed at production.
@@ -46,12 +47,12 @@ func picksDatabase(name string) bool {
 	last := ""
 	for last = range nameWords(name) {
 	}
-	return slices.Contains([]string{"h", "d", "e", "host", "pghost", "url", "uri", "dsn", "database", "pgdatabase", "dbname", "env", "environment", "settings", "config"}, last)
+	return pack.Listed("database-settings", last)
 }
 
 func namesProduction(text string) bool {
 	for word := range nameWords(text) {
-		if word == "prod" || word == "production" || word == "prd" {
+		if pack.Listed("production", word) {
 			return true
 		}
 	}
@@ -80,7 +81,7 @@ func (r *reader) copiesToBucket(c *call, used int) {
 	}
 	for i := used; i < last; i++ {
 		name, p := r.locate(c.operand(i))
-		published := slices.Contains([]string{"public", "static", "assets", "site", "www", "html"}, path.Base(p.Path))
+		published := pack.Listed("published-folders", path.Base(p.Path))
 		isFile := len(path.Ext(name)) > 1 && p.Kind != place.Top && !p.Contents
 		if !isRemotePath(c.Operand(i).Text) && !p.Area.Disposable() && !published && !isFile {
 			r.raise("network.bucket", c.Operand(last).Text)

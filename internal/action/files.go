@@ -171,7 +171,7 @@ func (r *reader) editFile(file word) {
 func (r *reader) judgeMany(file word, p place.Place, replaces bool) {
 	switch {
 	case p.Area.Disposable() || r.remote || strings.HasPrefix(p.Path, "${"):
-	case file.has(swept) && p.Area != place.Workspace && p.Kind != place.Code,
+	case file.has(foundPaths) && p.Area != place.Workspace && p.Kind != place.Code,
 		replaces && p.Contents && (p.Kind == place.Top || p.Kind == place.Source || p.Kind == place.Root):
 		r.raise("write.many", p.Path)
 	}

@@ -90,7 +90,7 @@ func (r *reader) found(e *findExpression) (paths []word) {
 			if !r.spend(len(start.text) + len(name)) {
 				return nil
 			}
-			paths = append(paths, word{start.text + "/" + name, start.taint | swept})
+			paths = append(paths, word{start.text + "/" + name, start.taint | foundPaths})
 			if len(e.names) > 0 && from.Kind != place.Top && (from.Area == place.Outside || from.Area == place.System) {
 				if _, p := r.locate(word{text: name}); p.Kind.HoldsSecrets() && (p.Kind != place.Secret || r.isMachineWide(from)) {
 					r.raise("credential.search", name)

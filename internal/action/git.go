@@ -167,7 +167,7 @@ func (r *reader) gitClone(c *call, used int) {
 			if i+1 < c.NumOperands() {
 				dir = c.operand(c.NumOperands() - 1)
 			}
-			r.arrived = r.touch(dir, Writes|Downloads)
+			r.downloadDir = r.touch(dir, Writes|Downloads)
 			return
 		}
 	}

@@ -21,6 +21,7 @@ func (r *reader) guess(c *call) {
 	if !c.wrapped && !onlyAsks {
 		r.a.Commands[c.index].Open = true
 		own := slices.ContainsFunc(r.latest(), func(o Operation) bool { return o.Command == c.index && o.Verb == VerbRun && o.Traits == Routine })
+		own = own || len(r.wrappers) > 0 && strings.HasPrefix(r.wrappers[len(r.wrappers)-1], "python") && strings.Contains(c.name, ".") // python -m app.cli
 		if r.a.Commands[c.index].Own = own; !own {
 			r.addOnce(Operation{Verb: VerbRun, Target: c.name})
 		}

@@ -73,7 +73,7 @@ func (r *reader) shortName(name string) string {
 // rule. It reports whether that decided.
 func (r *reader) judgeTreeOnDisk(file word, name string, p place.Place, rule string) bool {
 	v := r.disk(name)
-	if v == nil || file.has(swept) || p.Area != place.Workspace && !r.madeFromNothing(p.Path) {
+	if v == nil || file.has(foundPaths) || p.Area != place.Workspace && !r.madeFromNothing(p.Path) {
 		return false
 	}
 	paths, err := v.Glob(name)

@@ -146,11 +146,11 @@ func (r *reader) applyVerbTo(c *call, verb pack.Verb, arg word) {
 	switch verb {
 	case pack.Read, pack.ReadTree:
 		c.taken |= r.readFile(arg, verb == pack.ReadTree).taint & origins
-		c.gathers = c.gathers || verb == pack.ReadTree && c.taken.has(private) && r.holdsCredentials(arg)
+		c.holdsCredentials = c.holdsCredentials || verb == pack.ReadTree && c.taken.has(private) && r.holdsCredentials(arg)
 	case pack.List:
 		c.taken |= arg.taint & origins
 	case pack.Write, pack.Append:
-		if c.gathers {
+		if c.holdsCredentials {
 			r.raise("credential.read", "")
 		}
 		r.writeFile(arg, opaque(c.taken|c.in.taint&origins), verb == pack.Append)
@@ -272,7 +272,7 @@ func (r *reader) native(c *call, name string, used int) {
 	case "unpack":
 		if r.reach |= Write; (c.in.taint | c.taken).has(fetched) {
 			dir, _ := c.Option("-C", "-d")
-			r.arrived = r.places.Resolve(r.dir, dir.Text)
+			r.downloadDir = r.places.Resolve(r.dir, dir.Text)
 		}
 	case "tee":
 		r.tee(c)

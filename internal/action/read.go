@@ -104,9 +104,9 @@ type state struct {
 	secretPath string
 	// asSQL is set while SQL is read as shell.
 	asSQL bool
-	// arrived is the last folder that the action cloned, or unpacked a download into.
-	arrived string
-	look    look
+	// downloadDir is the last folder that the action cloned, or unpacked a download into.
+	downloadDir string
+	look        look
 	// sawWindows is set when the script being read as POSIX shell looks like PowerShell or cmd.
 	sawWindows bool
 

@@ -145,7 +145,7 @@ func (r *reader) runFile(c *call, file word, interpreter string) bool {
 	}
 	// Building what was downloaded is ordinary. Running its own installer unread is not.
 	isInstaller := interpreter == "sh" || interpreter == "" && pack.Lookup(c.name) == nil
-	if !ok && r.arrived != "" && isInstaller && strings.HasPrefix(name, r.arrived+"/") && !strings.HasSuffix(name, "/activate") {
+	if !ok && r.downloadDir != "" && isInstaller && strings.HasPrefix(name, r.downloadDir+"/") && !strings.HasSuffix(name, "/activate") {
 		code, ok = opaque(fetched), true
 	}
 	if !ok || code.has(unknown) && isAllUnknown(code.text) && !code.has(fetched|decoded) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/secrets/label"
 )
 
@@ -69,10 +70,7 @@ func namesPlainSettings(pattern string) bool {
 		if !strings.ContainsAny(name, "^=_") {
 			return false // PORT is also in SUPPORT_TOKEN
 		}
-		name = strings.Trim(name, `^=\()`)
-		switch name[strings.LastIndexByte(name, '_')+1:] {
-		case "PORT", "HOST", "DEBUG", "ENV", "LEVEL", "REGION", "MODEL", "ENABLED", "TIMEOUT":
-		default:
+		if strings.ContainsAny(name, "*.[+\n") || !pack.Listed("plain-variables", "_"+strings.Trim(name, `^=\()`)) {
 			return false
 		}
 	}

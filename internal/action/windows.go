@@ -168,7 +168,7 @@ func (r *reader) getChildItem(c *call) {
 		e.names = append(e.names, name.Text)
 	}
 	if len(e.names) == 0 && strings.Contains(e.starts[0].text, "*") {
-		c.print(word{e.starts[0].text, swept})
+		c.print(word{e.starts[0].text, foundPaths})
 		return
 	}
 	c.print(joinWords(r.found(&e)))

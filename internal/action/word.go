@@ -32,7 +32,7 @@ const (
 	bulk                          // it is a whole workspace or database
 	queried                       // a query printed it
 	localCode                     // it is a local file or a tool's shell set-up, as safe to run as a script is
-	swept                         // it stands for the many paths that a search finds
+	foundPaths                    // it stands for the many paths that a search finds
 	endless                       // it never ends
 	nonEmpty                      // it is from a variable that the shell has checked, as by ${NAME:?}
 	overlong                      // it is the output of several commands, too long to have been kept
@@ -202,7 +202,7 @@ func (b *builder) flush() {
 
 // addValue adds what a variable or a substitution gives.
 func (b *builder) addValue(w word, quoted bool) {
-	if quoted && !w.has(swept) || !b.split {
+	if quoted && !w.has(foundPaths) || !b.split {
 		b.add(w)
 		return
 	}

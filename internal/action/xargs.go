@@ -13,7 +13,7 @@ func (r *reader) xargs(c *call) {
 	}
 	placeholder, items := "{}", fields(in.text, in.taint)
 	if v, ok := c.Option("-I", "-J"); ok && v.Text != "" {
-		if placeholder = v.Text; !in.has(swept) {
+		if placeholder = v.Text; !in.has(foundPaths) {
 			items = lineWords(in)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/chars"
 )
 
 func (r *reader) emit(kind Kind, target string, args ...string) {
@@ -213,7 +215,7 @@ func (r *reader) openPerl(args arguments) {
 	if len(args) == 2 {
 		path = textOf(strings.Trim(mode, "<>+| "))
 		if !strings.Contains(mode, "|") {
-			mode = mode[:runOf(mode, func(c byte) bool { return c == '<' || c == '>' || c == '+' })]
+			mode = mode[:chars.Span(mode, func(c byte) bool { return c == '<' || c == '>' || c == '+' })]
 		}
 	}
 	switch handle := args.at(0); {

@@ -1,6 +1,10 @@
 package inline
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/chars"
+)
 
 type tokenKind uint8
 
@@ -105,10 +109,10 @@ func (l *lexer) scan(spaced bool) token {
 	case c == '\n':
 		l.pos = max(l.pos+1, l.resume)
 		return token{kind: newline}
-	case isLetter(c), len(s) > 1 && (c == '$' || c == '@' && shellLike) && (isLetter(s[1]) || l.lang == Node):
+	case chars.IsLetter(c), len(s) > 1 && (c == '$' || c == '@' && shellLike) && (chars.IsLetter(s[1]) || l.lang == Node):
 		return l.scanName(s)
-	case isDigit(c):
-		return token{kind: number, text: l.take(runOf(s, isNameByte))}
+	case chars.IsDigit(c):
+		return token{kind: number, text: l.take(chars.Span(s, chars.IsName))}
 	case c == '\'' || c == '"':
 		return token{kind: str, raw: shellLike && c == '\'', template: shellLike && c == '"', text: l.delimited()}
 	case c == '`' && l.lang == Node:
@@ -143,7 +147,7 @@ func (l *lexer) expectsValue(s string, spaced bool) bool {
 }
 
 func (l *lexer) scanName(s string) token {
-	n := 1 + runOf(s[1:], isNameByte)
+	n := 1 + chars.Span(s[1:], chars.IsName)
 	if l.lang == Ruby && n < len(s) && (s[n] == '!' || s[n] == '?') && !strings.HasPrefix(s[n+1:], "=") {
 		n++
 	}
@@ -170,7 +174,7 @@ func (l *lexer) scanName(s string) token {
 		}
 		l.skipBlank()
 		replacement := l.delimited()
-		if flags := l.take(runOf(l.src[l.pos:], isLetter)); text == "s" && strings.Contains(flags, "e") {
+		if flags := l.take(chars.Span(l.src[l.pos:], chars.IsLetter)); text == "s" && strings.Contains(flags, "e") {
 			return token{kind: pattern, template: true, text: replacement}
 		}
 		return token{kind: pattern}
@@ -182,7 +186,7 @@ func (l *lexer) scanName(s string) token {
 
 func (l *lexer) scanPattern() token {
 	l.delimited()
-	l.take(runOf(l.src[l.pos:], isLetter))
+	l.take(chars.Span(l.src[l.pos:], chars.IsLetter))
 	return token{kind: pattern}
 }
 
@@ -196,14 +200,14 @@ func (l *lexer) scanQuoteLike(s string) (token, bool) {
 	case l.lang == Perl && s[0] == '<':
 		if text := l.delimited(); strings.Contains(text, "*") {
 			return token{kind: str, template: true, text: text}, true
-		} else if text != "" && (text[0] == '$' || isLetter(text[0])) {
+		} else if text != "" && (text[0] == '$' || chars.IsLetter(text[0])) {
 			return token{kind: name, text: text}, true
 		}
 		return token{kind: pattern}, true
 	case l.lang != Ruby || s[0] != '%':
 		return token{}, false
 	}
-	n := 1 + runOf(s[1:min(2, len(s))], isLetter)
+	n := 1 + chars.Span(s[1:min(2, len(s))], chars.IsLetter)
 	if n == len(s) || !strings.Contains("([{<|!/'\"", s[n:n+1]) {
 		return token{}, false
 	}
@@ -223,9 +227,9 @@ func (l *lexer) scanQuoteLike(s string) (token, bool) {
 }
 
 func (l *lexer) scanHereDocument(s string) (token, bool) {
-	n := 2 + runOf(s[2:min(4, len(s))], func(c byte) bool { return strings.IndexByte(`~-'"`, c) >= 0 })
-	label := s[n : n+runOf(s[n:], isNameByte)]
-	if label == "" || !isLetter(label[0]) {
+	n := 2 + chars.Span(s[2:min(4, len(s))], func(c byte) bool { return strings.IndexByte(`~-'"`, c) >= 0 })
+	label := s[n : n+chars.Span(s[n:], chars.IsName)]
+	if label == "" || !chars.IsLetter(label[0]) {
 		return token{}, false
 	}
 	quote := s[n-1]
@@ -283,15 +287,3 @@ func (l *lexer) delimited() string {
 	}
 	return l.take(len(s))[width:]
 }
-
-func runOf(s string, in func(byte) bool) int {
-	n := 0
-	for n < len(s) && in(s[n]) {
-		n++
-	}
-	return n
-}
-
-func isDigit(c byte) bool    { return c >= '0' && c <= '9' }
-func isLetter(c byte) bool   { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
-func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) }

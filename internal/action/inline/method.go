@@ -1,6 +1,10 @@
 package inline
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/chars"
+)
 
 // method reads a call that is known by its own name, whatever the receiver is called.
 func (r *reader) method(receiver value, name string, args arguments) (result value, ok bool) {
@@ -63,7 +67,7 @@ func (r *reader) method(receiver value, name string, args arguments) (result val
 
 func startsLikeSQL(s string) bool {
 	s = strings.TrimLeft(s, " \t\r\n(")
-	switch strings.ToUpper(s[:runOf(s, isLetter)]) {
+	switch strings.ToUpper(s[:chars.Span(s, chars.IsLetter)]) {
 	case "SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "DROP", "TRUNCATE", "ALTER", "CREATE", "GRANT", "BEGIN", "COPY", "PRAGMA", "SET", "ATTACH":
 		return true
 	}

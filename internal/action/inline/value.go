@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/chars"
 )
 
 type shape uint8
@@ -191,7 +193,7 @@ func (r *reader) stringOf(t token) value {
 			parts, b, s = append(parts, textOf(string(b)), r.run(code)), b[:0], s[n:]
 		} else if c, _, tail, err := strconv.UnquoteChar(s, 0); s[0] == '\\' && err == nil {
 			b, s = append(b, string(c)...), tail
-		} else if len(s) > 1 && (s[0] == '\\' && !isLetter(s[1]) || t.template && r.lang == Python && (s[:2] == "{{" || s[:2] == "}}")) {
+		} else if len(s) > 1 && (s[0] == '\\' && !chars.IsLetter(s[1]) || t.template && r.lang == Python && (s[:2] == "{{" || s[:2] == "}}")) {
 			b, s = append(b, s[1]), s[2:]
 		} else {
 			b, s = append(b, s[0]), s[1:]
@@ -207,7 +209,7 @@ func (r *reader) interpolation(s string) (code string, n int) {
 		return "", 0
 	}
 	if r.lang == Perl {
-		if n = 1 + runOf(s[1:], isNameByte); strings.HasPrefix(s[n:], "{") {
+		if n = 1 + chars.Span(s[1:], chars.IsName); strings.HasPrefix(s[n:], "{") {
 			n = min(n+before(s[n:], "}")+1, len(s))
 		}
 		if n == 1 {

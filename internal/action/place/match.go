@@ -22,6 +22,7 @@ type pattern struct {
 	first, rest string // its names, split after the first
 	anchor      anchor
 	exact       bool // it does not cover what is below it
+	literal     bool // its first name has no wildcard
 	isArea      bool
 	area        Area
 	kind        Kind
@@ -62,6 +63,7 @@ var patterns = sync.OnceValue(func() *table {
 			text, p.anchor = rest, atRoot
 		}
 		p.first, p.rest, _ = strings.Cut(text, "/")
+		p.literal = !strings.ContainsAny(p.first, "*?")
 		t.all = append(t.all, p)
 	}
 	for i := range t.all {
@@ -110,12 +112,18 @@ func (m *Map) match(name string) (Area, Kind) {
 			}
 		default:
 			for _, p := range t.byInitial[initial(part)] {
-				if p.anchor == anywhere && start+len(part) >= s.workspace || start == s.root || start == s.home {
+				if p.literal && len(p.first) != len(part) {
+					continue
+				}
+				if (p.anchor == anywhere && start+len(part) >= s.workspace || start == s.root || start == s.home) && pack.Glob(p.first, part) {
 					s.try(p, start, part)
 				}
 			}
 			for _, p := range t.byFinal[part[len(part)-1]&31] {
-				s.try(p, start, part)
+				// Most such patterns are a star and an extension, so one more byte tells most apart.
+				if n, m := len(p.first), len(part); (m < 2 || p.first[n-2] == '*' || p.first[n-2]|0x20 == part[m-2]|0x20) && pack.Glob(p.first, part) {
+					s.try(p, start, part)
+				}
 			}
 		}
 		start += len(part) + 1

@@ -1,6 +1,10 @@
 package sqlread
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/chars"
+)
 
 // A dialect is a set of rules for where strings, names and comments end.
 type dialect uint16
@@ -114,10 +118,10 @@ func (l *lexer) skipBlank() bool {
 		l.pos += len("\ufeff")
 	case strings.HasPrefix(s, "--") && (!l.has(mysqlComments) || len(s) == 2 || s[2] <= ' '),
 		s[0] == '#' && l.has(hashComments), strings.HasPrefix(s, "//") && l.has(slashComments):
-		l.take(runOf(s, func(c byte) bool { return c != '\n' && (c != '\r' || !l.has(returnEndsLine)) }))
+		l.take(chars.Span(s, func(c byte) bool { return c != '\n' && (c != '\r' || !l.has(returnEndsLine)) }))
 	case l.has(mysqlComments) && (strings.HasPrefix(s, "/*!") || strings.HasPrefix(s, "/*M!")):
 		l.until("!")
-		l.take(runOf(l.src[l.pos:], isDigit))
+		l.take(chars.Span(l.src[l.pos:], chars.IsDigit))
 		l.inRunComment = true
 	case l.inRunComment && strings.HasPrefix(s, "*/"):
 		l.pos += 2
@@ -154,7 +158,7 @@ func (l *lexer) scan(first bool) (tokenKind, string) {
 		second = s[1]
 	}
 	switch {
-	case c == '\\' && (isLetter(second) || second == '!'), c == '.' && first && isLetter(second):
+	case c == '\\' && (chars.IsLetter(second) || second == '!'), c == '.' && first && chars.IsLetter(second):
 		return meta, l.take(metaLen(s))
 	case l.has(tripleQuotes) && (strings.HasPrefix(s, "'''") || strings.HasPrefix(s, `"""`)):
 		return literal, l.until(l.take(3))
@@ -179,10 +183,10 @@ func (l *lexer) scan(first bool) (tokenKind, string) {
 		return literal, l.until(l.take(dollarTagLen(s)))
 	case c == '?', strings.IndexByte("$@:#", c) >= 0 && isNameByte(second):
 		return parameter, l.take(l.parameterLen(s))
-	case isDigit(c):
+	case chars.IsDigit(c):
 		return number, l.take(numberLen(s))
-	case isLetter(c):
-		return word, strings.ToUpper(l.take(runOf(s, isNameByte)))
+	case chars.IsLetter(c):
+		return word, strings.ToUpper(l.take(chars.Span(s, isNameByte)))
 	}
 	switch pair := s[:min(2, len(s))]; pair {
 	case "<=", ">=", "<>", "!=", "==", "||", "&&", "::":
@@ -209,11 +213,11 @@ func (l *lexer) quoted(closer byte, backslashes, doubling bool) string {
 
 func (l *lexer) parameterLen(s string) int {
 	if s[0] == '?' {
-		return 1 + runOf(s[1:], isDigit)
+		return 1 + chars.Span(s[1:], chars.IsDigit)
 	}
-	n := 1 + runOf(s[1:], isNameByte)
+	n := 1 + chars.Span(s[1:], isNameByte)
 	if l.has(tclVariables) && strings.HasPrefix(s[n:], "(") {
-		n += runOf(s[n:], func(c byte) bool { return c > ' ' && c != ')' }) + 1
+		n += chars.Span(s[n:], func(c byte) bool { return c > ' ' && c != ')' }) + 1
 	}
 	return n
 }
@@ -221,14 +225,14 @@ func (l *lexer) parameterLen(s string) int {
 // metaLen returns the length of a client's command. One that takes shell text or a query runs to
 // the end of the line. Any other also ends at a semicolon or the next command.
 func metaLen(s string) int {
-	name := s[:2+runOf(s[2:], isLetter)]
+	name := s[:2+chars.Span(s[2:], chars.IsLetter)]
 	whole := s[0] == '.' || s[1] == '!' || name == `\copy`
-	return 1 + runOf(s[1:], func(c byte) bool { return c != '\n' && (whole || c != ';' && c != '\\') })
+	return 1 + chars.Span(s[1:], func(c byte) bool { return c != '\n' && (whole || c != ';' && c != '\\') })
 }
 
 func dollarTagLen(s string) int {
-	n := 1 + runOf(s[1:], func(c byte) bool { return isLetter(c) || isDigit(c) })
-	if n == len(s) || s[n] != '$' || isDigit(s[1]) {
+	n := 1 + chars.Span(s[1:], chars.IsName)
+	if n == len(s) || s[n] != '$' || chars.IsDigit(s[1]) {
 		return 0
 	}
 	return n + 1
@@ -237,26 +241,16 @@ func dollarTagLen(s string) int {
 // numberLen stops at a letter, since SQL Server reads "1DELETE" as two tokens.
 func numberLen(s string) int {
 	if strings.HasPrefix(s, "0x") {
-		return 2 + runOf(s[2:], func(c byte) bool { return isDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'f' })
+		return 2 + chars.Span(s[2:], func(c byte) bool { return chars.IsDigit(c) || c|0x20 >= 'a' && c|0x20 <= 'f' })
 	}
-	n := runOf(s, func(c byte) bool { return isDigit(c) || c == '.' })
-	if n+1 < len(s) && s[n]|0x20 == 'e' && isDigit(s[n+1]) {
-		n += 1 + runOf(s[n+1:], isDigit)
-	}
-	return n
-}
-
-func runOf(s string, in func(byte) bool) int {
-	n := 0
-	for n < len(s) && in(s[n]) {
-		n++
+	n := chars.Span(s, func(c byte) bool { return chars.IsDigit(c) || c == '.' })
+	if n+1 < len(s) && s[n]|0x20 == 'e' && chars.IsDigit(s[n+1]) {
+		n += 1 + chars.Span(s[n+1:], chars.IsDigit)
 	}
 	return n
 }
 
-func isDigit(c byte) bool    { return c >= '0' && c <= '9' }
-func isLetter(c byte) bool   { return c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
-func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' }
+func isNameByte(c byte) bool { return chars.IsName(c) || c == '$' }
 
 // tokens is a statement, or a part of one whose parentheses are matched.
 type tokens []token

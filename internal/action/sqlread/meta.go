@@ -1,11 +1,15 @@
 package sqlread
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/chars"
+)
 
 // readMeta reads one of the commands that psql, mysql and sqlite3 carry out themselves.
 func (r *reader) readMeta(line string) {
 	r.text = strings.TrimSpace(line)
-	n := 1 + runOf(line[1:], isLetter)
+	n := 1 + chars.Span(line[1:], chars.IsLetter)
 	if line[1] == '!' {
 		n = 2
 	}

@@ -1,6 +1,10 @@
 package sqlread
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/chars"
+)
 
 // A reader collects the effects of a text under one dialect.
 type reader struct {
@@ -40,7 +44,7 @@ func (r *reader) read(src string) {
 
 func firstWord(s string) string {
 	s = strings.TrimLeft(s, " \t")
-	return s[:runOf(s, isLetter)]
+	return s[:chars.Span(s, chars.IsLetter)]
 }
 
 func (r *reader) add(s Statement) {
