@@ -86,8 +86,9 @@ func (c *Call) show() (string, bool) {
 func (c *Call) record() *Decision {
 	d := c.decision()
 	for _, recorder := range c.s.recorders {
-		_, err := shielded(func() (any, error) { return nil, recorder.Record(context.WithoutCancel(c.ctx), d) })
-		if err != nil {
+		logged := c.withoutFileData(d)
+		_, err := shielded(func() (any, error) { return nil, recorder.Record(context.WithoutCancel(c.ctx), logged) })
+		if d.ID = logged.ID; err != nil {
 			c.s.log().ErrorContext(c.ctx, "sentinel: a decision was not recorded", "error", c.mask(err.Error()))
 			if !d.ToolRan {
 				id := d.ID

@@ -274,7 +274,7 @@ func (s *Session) Reset(ctx context.Context) error {
 // Close says that this process is done with the session for now, and never makes it forget.
 // With a store its memory is freed. With none it is kept for the next turn, while there is room.
 func (s *Session) Close() {
-	if s.state.Resumable.Load() || s.state.Unbound() {
+	if s.state.Resumable.Load() {
 		_ = s.save(context.Background()) // what is not saved stays here
 	}
 	s.sentinel.sessions.Close(s.state)

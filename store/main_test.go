@@ -35,9 +35,9 @@ func onBoth(t *testing.T, test func(t *testing.T, at string)) {
 
 func newFile(t testing.TB) string { return filepath.Join(t.TempDir(), "sentinel.db") }
 
-func open(t testing.TB, at string) *Store {
+func open(t testing.TB, at string, opts ...Option) *Store {
 	t.Helper()
-	s := must(Open(ctx, at))(t)
+	s := must(Open(ctx, at, opts...))(t)
 	t.Cleanup(func() { check(t, s.Close()) })
 	return s
 }

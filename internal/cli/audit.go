@@ -22,7 +22,8 @@ func newAuditCommand() *cobra.Command {
 	cmd := newTailCommand()
 	cmd.Use, cmd.Aliases, cmd.Short = "audit", nil, "Read, sum up, export, verify, prune or replay the log of decisions"
 	cmd.Long = cmd.Short + ".\nAlone it is \"audit tail\". The log is sentinel.db in SENTINEL_HOME, or the file or PostgreSQL URL in SENTINEL_STORE."
-	cmd.AddCommand(newTailCommand(), newSummaryCommand(), newExportCommand(), newVerifyCommand(), newPruneCommand(), newReplayCommand())
+	cmd.AddCommand(newTailCommand(), newSummaryCommand(), newExportCommand(), newVerifyCommand(), newPruneCommand(), newReplayCommand(),
+		newEraseCommand(), newRetainCommand())
 	return cmd
 }
 

@@ -117,9 +117,14 @@ func (s *State) followFlag(stored *Flag, before *raised) {
 		}
 		return
 	}
-	if top := s.top(); top.flag.Load() == nil {
+	top := s.top()
+	if top != s {
+		before = nil
+	}
+	// The store's differs after a reset and a new compromise, or an erasure.
+	if top.flag.Load() == before && (before == nil || before.Reason != stored.Reason || before.Evidence != stored.Evidence) {
 		r := &raised{Flag: *stored}
 		r.stored.Store(top == s)
-		top.flag.CompareAndSwap(nil, r)
+		top.flag.CompareAndSwap(before, r)
 	}
 }

@@ -2,6 +2,7 @@ package home
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -83,6 +84,9 @@ func (e *Engine) Close() {
 func (d Dir) OpenStore(ctx context.Context) (*store.Store, error) {
 	if err := d.Create(); err != nil {
 		return nil, err
+	}
+	if at := d.Store(); strings.Contains(at, "://") {
+		return store.Open(ctx, at, store.WithSpool(d.File(fmt.Sprintf("spool-%.8x", sha256.Sum256([]byte(at))))))
 	}
 	return store.Open(ctx, d.Store())
 }
