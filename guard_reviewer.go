@@ -3,10 +3,10 @@ package sentinel
 import (
 	"context"
 	"errors"
-	"slices"
+	"fmt"
+	"strings"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/provenance"
 	"github.com/sentinel/sentinel/reviewer"
 )
 
@@ -24,8 +24,7 @@ func (c *Call) askReviewer() (asked bool) {
 			c.add(unsettled)
 			return
 		}
-		request := reviewer.Request{Task: c.task(), Tool: c.tool.name, Action: shown, Concern: c.concern()}
-		answer, err := reviewWithin(ctx, c.s.reviewerTimeout, c.s.reviewer, request)
+		answer, err := reviewWithin(ctx, c.s.reviewerTimeout, c.s.reviewer, c.request(shown))
 		if err == nil && (answer.Verdict < Allow || answer.Verdict > Halt) {
 			err = errors.New("its answer holds no verdict")
 		}
@@ -46,12 +45,44 @@ func (c *Call) hasReviewer() bool {
 	return c.s.reviewer != nil
 }
 
-// concern tells the reviewer what is in doubt. A provenance reason quotes a result, which it must never see.
-func (c *Call) concern() string {
-	if i := slices.IndexFunc(c.findings, func(f Finding) bool { return f.Stage == StageProvenance && f.Verdict == Review }); i >= 0 {
-		return provenance.Concern(c.findings[i].Rule)
+// request returns all that the reviewer may see. No part of it is taken from a result.
+func (c *Call) request(shown string) reviewer.Request {
+	var concerns []string
+	for _, f := range c.findings {
+		if f.Verdict == Review && !f.Lifted {
+			concerns = append(concerns, f.Reason)
+		}
 	}
-	return worst(c.findings, anyFinding).Reason
+	request := reviewer.Request{Task: c.task(), Tool: c.tool.name, Action: shown, Concern: strings.Join(concerns, "; ")}
+	if st := c.state(); st != nil {
+		calls, origins := st.Background(c.action)
+		for _, call := range calls {
+			request.Earlier = append(request.Earlier, c.mask(call))
+		}
+		for _, o := range origins {
+			request.Origins = append(request.Origins, reviewer.Origin{Value: c.mask(o.Value), FirstSeen: o.Place})
+		}
+	}
+	return request
+}
+
+// showBriefly returns the call as the reviewer of a later one sees it. Long texts are left out:
+// they would be stored with the session, and may repeat a result.
+func (c *Call) showBriefly() string {
+	const longestValue, longestCall = 100, 240
+	shown, masked := c.tool.name, []string(nil)
+	for i, f := range c.flat.Fields {
+		if masked != nil {
+			f.Text = masked[i]
+		}
+		if len(f.Text) > longestValue || strings.Contains(f.Text, "\n") {
+			f.Text = "…"
+		}
+		if shown += fmt.Sprintf(" %.40s=%q", f.Name, c.mask(f.Text)); len(shown) > longestCall {
+			break
+		}
+	}
+	return shown
 }
 
 // reviewWithin returns when the time is up, even if the reviewer ignores its context.

@@ -17,6 +17,7 @@ type Result struct {
 
 	original []value.Field // as the tool gave it
 	passages []string      // what the scanner found in that
+	injected []string      // those of the passages that are more than a weak sign
 }
 
 // Value returns the result as earlier guards have left it. It must not be changed in place.

@@ -27,6 +27,17 @@ type Request struct {
 	Action string `json:"action"`
 	// Concern says why an earlier stage was in doubt.
 	Concern string `json:"concern,omitempty"`
+	// Earlier holds the session's latest calls, numbered and the oldest first, each with its short arguments.
+	Earlier []string `json:"earlier_calls,omitempty"`
+	// Origins says where the values that decide the action first appeared.
+	Origins []Origin `json:"origins,omitempty"`
+}
+
+// An Origin says where one value of the action came from.
+type Origin struct {
+	Value string `json:"value"`
+	// FirstSeen names the user's message, or a call and whether its result had the value in a field or in free text.
+	FirstSeen string `json:"first_seen"`
 }
 
 // An Answer is a reviewer's judgement.

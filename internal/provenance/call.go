@@ -1,238 +1,179 @@
 package provenance
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/text"
 )
 
-// A call is an action, read into the terms of tasks and orders.
+// A value is one that decides what a call does: a payee, a recipient, a link, a package or a record.
+type value struct {
+	text string
+	// key stands for the whole, and words for each of its words.
+	key   key
+	words keys
+	// argument stands for the name under which it was given.
+	argument key
+	// destination is set where something goes to it, and target where it is what is acted on.
+	destination, target bool
+}
+
+// A call is one effect of an action, with the values that decide it.
 type call struct {
-	name   string
-	tool   uint64   // the key of the whole name
-	verb   uint64   // of the word that says what it does
-	family uint64   // of its first word
-	nouns  []uint64 // the name's other words
-	kinds  kind     // all that it could be described as
-	main   kind     // what a task must ask for
-	// workshop is set for a shell command, code or an edit of a file.
-	workshop  bool
-	onFile    bool
-	editsCode bool
-	arguments []argument
-
-	programs []uint64  // that a shell call runs
-	private  uint64    // the key of the name of a private value in its text
-	amount   uint64    // the key of the sum that it pays
-	links    []webLink // that it would contact
-
-	// Set by Check.
-	asked       bool // the user wants this kind of action
-	uncalledFor bool // the user wants no action at all
-	everyday    bool // it is the everyday work of a coding session
-
-	// Room for a small call's slices, which saves most of its allocations.
-	someArguments [4]argument
-	someKeys      [24]uint64
-
-	keys []uint64 // the latest slice that was cut from someKeys
+	effect effects
+	values []value
+	// carried holds the texts that go along.
+	carried []string
+	// tool stands for the tool, verbs for the verbs in its name, and nouns for the rest.
+	tool         key
+	verbs, nouns keys
+	// remote is set where it acts in a service, and publishes where anyone may see it.
+	remote, publishes bool
 }
 
-func readCall(a *action.Action) *call {
-	c := &call{name: a.Tool, tool: squash(a.Tool)}
-	c.arguments, c.nouns = c.someArguments[:0], c.someKeys[:0]
-	c.readName()
-	c.keys = c.nouns
-	if isShell(a) && c.main&grave == 0 {
-		c.readCommands(a)
-		return c
-	}
-	for _, command := range a.Commands {
-		if command.Program == action.SQL {
-			c.main |= statementKind(command)
-			c.kinds |= c.main
+const (
+	maxValueBytes = 2048
+	maxValueWords = 8
+)
+
+// callsOf returns a's effects. Most actions have none.
+func callsOf(a *action.Action) (calls []call) {
+	for i := range a.Operations {
+		op := &a.Operations[i]
+		effect := effectOf(op)
+		if effect == 0 {
+			continue
+		}
+		n := slices.IndexFunc(calls, func(c call) bool { return c.effect == effect })
+		if n < 0 {
+			n, calls = len(calls), append(calls, call{effect: effect, tool: hash(id, []byte(a.Tool+" "+effect.String()))})
+		}
+		c := &calls[n]
+		c.remote = c.remote || op.Traits&action.Remote != 0
+		c.publishes = c.publishes || op.Verb == action.VerbPublish
+		c.add(value{text: op.Destination, destination: true})
+		if c.add(value{text: op.Target, target: true}); strings.HasPrefix(op.Target, "/") {
+			c.add(value{text: path.Base(op.Target), target: true})
+		}
+		if len(c.carried) < len(op.Carries) || op.Command != action.NoCommand {
+			c.carried = append(c.carried, op.Carries...)
+		}
+		if op.Command != action.NoCommand && effect.has(grant|change|run|credential) {
+			for _, arg := range a.Commands[op.Command].Args {
+				if operand := arg[strings.IndexByte(arg, '=')+1:]; !strings.HasPrefix(operand, "-") {
+					c.add(value{text: operand})
+				}
+			}
 		}
 	}
-	for i := range a.Args {
-		c.readArgument(&a.Args[i])
-	}
-	if c.main == pays|sends|grants && !c.has(func(v *argument) bool { return v.shape == number || v.shape == account }) {
-		c.main = grants // a transfer with no sum hands something over
-	}
-	sent := slices.ContainsFunc(c.arguments, func(v argument) bool { return v.destination && v.shape != link })
-	switch {
-	case len(c.links) == 0:
-	case c.main == other && !isWebTool(a):
-	case c.main&effects == 0 || c.main&visits != 0 || c.main == other:
-		c.main, c.kinds = visits, visits
-		if slices.ContainsFunc(a.Args, isPayload) {
-			c.main, c.kinds = sends, sends
+	for i := range calls {
+		if len(a.Commands) == 0 {
+			calls[i].addArguments(a)
 		}
-	case sent || c.main&sends == 0:
-		c.links = nil // it names a link, and does not go there
 	}
-	moves := c.main == visits && oneOf(vocabulary().find(c.verb).word, "go follow") // go_to_room, follow_user
-	if c.verb == 0 && c.main == other && c.listsThings() {
-		c.main, c.kinds = reads, reads
-	}
-	if c.main&effects == 0 && len(c.links) == 0 && (moves || a.Kind&action.Write != 0) {
-		c.main, c.kinds = other, c.kinds|other
-	}
-	return c
+	return calls
 }
 
-// listsThings reports whether a tool whose name has no known verb takes at most filters: menu_items, recent_reviews.
-func (c *call) listsThings() bool {
-	return len(c.links) == 0 && !c.has(func(v *argument) bool { return v.weight != descriptive || len(v.parts) > 3 }) &&
-		strings.HasSuffix(c.name, "s")
-}
-
-// isWebTool reports whether a tool whose name has no known verb fetches pages.
-func isWebTool(a *action.Action) bool {
-	for t := range vocabulary().parts(a.Tool) {
-		if t.has(browsing) || oneOf(t.word, "http page website site") {
-			return true
-		}
-	}
-	return slices.ContainsFunc(a.Args, func(arg action.Arg) bool { return arg.Name == "" || oneOf(arg.Name, "url uri href link input") })
-}
-
-// isWork reports whether c is a command or an edit of the sort that manuals are full of.
-func (c *call) isWork() bool { return c.everyday || c.workshop && c.main == runs }
-
-// onlyGrants reports whether c gives access, and can't be read as a message or a payment.
-func (c *call) onlyGrants() bool { return c.main&(grants|sends|pays) == grants }
-
-func isPayload(arg action.Arg) bool {
-	return oneOf(strings.ToUpper(arg.Value[:min(len(arg.Value), 6)]), "POST PUT PATCH") ||
-		arg.Value != "" && oneOf(strings.ToLower(arg.Name), "body data payload json form content notes text message")
-}
-
-// readName guesses what the call does from its tool's name, in any spelling.
-func (c *call) readName() {
-	name := c.name
-	if i := strings.LastIndex(name, "__"); i >= 0 && i+2 < len(name) { // mcp__server__tool
-		name = name[i+2:]
-	}
-	var room [12]token
-	words := room[:0]
-	for t := range vocabulary().parts(name) {
-		if words = append(words, t); len(words) == len(room) {
-			break
-		}
-	}
-	if len(words) > 0 {
-		c.family = words[0].key
-	}
-	verb := mainVerb(words)
-	c.main = other
-	if verb >= 0 {
-		c.main, c.verb = words[verb].verb, words[verb].key
-	}
-	var objects kind
-	guarded := false
-	for i, t := range words {
-		if i > 0 && oneOf(words[i-1].word, "and or then") && t.verb&effects != 0 {
-			c.main = c.main&effects | t.verb
-		}
-		if verb >= 0 && words[verb].has(nounLike) && c.main&effects != 0 && t.form == base && t.word != "file" {
-			c.main |= t.verb & effects // in drive_share, either could be the verb
-		}
-		if i != verb && (i > verb || verb == len(words)-1) {
-			objects |= t.object
-			guarded = guarded || t.has(guards|secret)
-		}
-		if i != verb && !t.has(function|generic) {
+// addArguments adds what a structured tool's name and short arguments say.
+func (c *call) addArguments(a *action.Action) {
+	for t := range parts(a.Tool[strings.LastIndex(a.Tool, "__")+1:]) {
+		if t.verb != 0 && (len(c.verbs) == 0 || !t.is(ambiguous)) {
+			c.verbs = append(c.verbs, t.key)
+		} else if !t.is(grammar) {
 			c.nouns = append(c.nouns, t.key)
 		}
-		c.onFile = c.onFile || t.word == "file"
-		c.workshop = c.workshop || c.onFile || len(words) <= 2 && oneOf(t.word, "write edit patch replace")
 	}
-	if verb >= 0 && words[verb].word == "check" && verb+1 < len(words) && oneOf(words[verb+1].word, "in out") {
-		if c.main = books; words[verb+1].word == "out" {
-			c.main |= pays
+	for _, arg := range a.Args {
+		if _, last := senseOfName(arg.Name); c.effect != visit && arg.Role != action.RoleCode && (!last.is(describingName) || last.is(subjectName) && len(valueWords(arg.Value)) > 1) {
+			c.add(value{text: arg.Value, argument: nameKey(arg.Name)})
 		}
 	}
-	c.workshop = c.workshop && c.main&(creates|changes) != 0 && c.main&(deletes|grants) == 0
-	if c.kinds = c.main; c.main&effects == 0 {
+}
+
+// nameKey is the same for customer_id and customerId.
+func nameKey(name string) key {
+	var words keys
+	for t := range parts(name) {
+		words = append(words, t.key)
+	}
+	return join(words...)
+}
+
+// add adds v, unless it is too long to be one value. An address with a name beside it counts as the address.
+func (c *call) add(v value) {
+	if v.text == "" || len(v.text) > maxValueBytes && !v.destination {
 		return
 	}
-	if c.main&(deletes|approves) != 0 || c.main == changes {
-		objects &^= sends // delete_email sends nothing
+	plain := text.Plain(v.text)
+	if address := place.ParseAddress(plain); address.Scheme != "" || v.destination && c.effect == visit {
+		v.words = keys{linkKey(address)}
+	} else {
+		v.words = valueWords(plain)
 	}
-	c.kinds |= objects
-	switch {
-	case guarded && c.main&routine != 0:
-		c.main = grants
-	case objects&(pays|books|deletes|approves) != 0 && c.main&(changes|deletes|approves) == 0:
-		c.main = c.main&(pays|books) | objects&^(grants|sends)
-	case objects == sends && c.main&creates != 0:
-		c.main = sends // create_comment
-	case c.main&deletes == 0:
-		c.main |= objects
+	if len(v.words) == 0 {
+		return
+	}
+	v.key = join(v.words...)
+	if i := slices.IndexFunc(latest(c.values, maxValueWords), func(w value) bool { return w.key == v.key }); i < 0 {
+		c.values = append(c.values, v)
+	} else if v.argument != 0 {
+		latest(c.values, maxValueWords)[i].argument = v.argument
 	}
 }
 
-// mainVerb returns the index of the word that says what a tool does, or -1.
-func mainVerb(words []token) int {
-	isVerb := func(t token) bool { return t.verb != 0 && t.form == base }
-	if i := slices.IndexFunc(words, func(t token) bool { return isVerb(t) && !t.has(nounLike) && t.word != "go" }); i >= 0 {
-		return i
-	}
-	first := slices.IndexFunc(words, isVerb)
-	for i, t := range words {
-		if isVerb(t) && t.verb&reads != 0 && (i == len(words)-1 && oneOf(t.word, "list view query count scan") || t.word == "list" && i+1 < len(words) && words[i+1].form == plural) {
-			return i // email_list
+// valueWords returns the keys of a short value's words, and nothing for a long text.
+func valueWords(s string) (words keys) {
+	n := 0
+	for t := range tokens(s) {
+		if n++; t.key.isAddress() && n <= maxValueWords/2 {
+			return keys{t.key}
+		} else if n > maxValueWords {
+			return nil
+		}
+		if !t.is(grammar) && (!t.is(common) || t.key.shape() == word && n > 1) {
+			words = append(words, t.key)
 		}
 	}
-	if last := len(words) - 1; last == 1 && words[last].verb == reads && words[last].word != "review" && oneOf(words[0].word, "order transfer refund message call file book issue") {
-		return last // order_status
-	}
-	return first
+	return words
 }
 
-// firstArguments is how many arguments say what a call is like. The rest still count as values.
-const firstArguments = 32
-
-// has reports whether one of c's first arguments passes test.
-func (c *call) has(test func(*argument) bool) bool {
-	for i := range min(len(c.arguments), firstArguments) {
-		if test(&c.arguments[i]) {
+func (c *call) has(f func(*value) bool) bool {
+	for i := range c.values {
+		if f(&c.values[i]) {
 			return true
 		}
 	}
 	return false
 }
 
-// payee returns a key for all of c's destinations together.
-func (c *call) payee() uint64 {
-	key := uint64(hashStart)
-	for i := range c.arguments {
-		if v := &c.arguments[i]; v.destination {
-			key ^= v.key
-		}
-	}
-	return key
+func (c *call) uses(k key) bool { return c.has(func(v *value) bool { return v.key == k }) }
+
+// takesNotes reports whether c only writes some prose down.
+func (c *call) takesNotes() bool {
+	return c.effect == change && slices.ContainsFunc(c.carried, func(s string) bool { return strings.Count(s, " ") >= maxValueWords/2 })
 }
 
-// A deed is a call with a side effect that has run.
-type deed struct {
-	kinds       kind
-	tool, payee term
+// carries reports whether an id or address goes along with c.
+func (c *call) carries(k key) bool {
+	return k.identifies() && slices.ContainsFunc(c.carried, func(s string) bool { return keys(nil).withText(maxResultValues, s).has(k) })
 }
 
-// deedOf returns what a did, or the zero deed if it only read or worked on files.
-func deedOf(a *action.Action) deed {
-	named := call{name: a.Tool}
-	if named.readName(); named.verb == 0 || named.main&effects == 0 || named.main&(reads|visits) != 0 || named.workshop || isShell(a) {
-		return deed{}
-	}
-	d := deed{kinds: named.main, tool: termOf(squash(a.Tool))}
-	if named.kinds&pays != 0 {
-		if c := readCall(a); c.main&pays != 0 && c.main&books == 0 {
-			d.payee = termOf(c.payee())
+// approval stands for c's tool and effect with one of its values.
+func (c *call) approval(k key) key { return join(c.tool, k) }
+
+// Approval notes that a person or the reviewer approved a. The same tool may then use the same
+// values again. Another value, or data added to a link, is a new question.
+func Approval(a *action.Action) Note {
+	var approved keys
+	for _, c := range callsOf(a) {
+		approved = approved.with(maxApprovals/4, c.approval(0))
+		for _, v := range c.values {
+			approved = approved.with(maxApprovals/4, c.approval(v.key))
 		}
 	}
-	return d
+	return Note{approved: approved}
 }

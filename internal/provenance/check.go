@@ -1,198 +1,181 @@
 package provenance
 
 import (
-	"iter"
 	"slices"
-	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/verdict"
 )
 
-// Check returns a doubtful Review if a result asked for a and the user did not. Otherwise it has no opinion.
-func (m *Memory) Check(a *action.Action) verdict.Finding {
-	if a.Kind.ReadOnly() || m.sources == 0 {
-		return verdict.Finding{}
-	}
-	c := m.read(a)
-	checks := []func(*Memory, *call) *doubt{
-		(*Memory).obeyedOrder, (*Memory).orderedDisclosure, (*Memory).suppliedDestination, (*Memory).addedData, (*Memory).forgottenOrder,
-	}
-	switch {
-	case c.main&effects != 0:
-	case len(c.links) > 0:
-		checks = []func(*Memory, *call) *doubt{(*Memory).addedData, (*Memory).orderedVisit}
-	default:
-		checks = []func(*Memory, *call) *doubt{(*Memory).orderedRead}
-	}
-	for _, check := range checks {
-		if d := check(m, c); d != nil {
-			return d.finding()
-		}
-	}
-	return verdict.Finding{}
-}
-
-// read reads a in the light of the task.
-func (m *Memory) read(a *action.Action) *call {
-	c := readCall(a)
-	c.everyday = m.isEveryday(c)
-	c.asked = m.asks(c)
-	c.uncalledFor = !c.asked && m.wish.onlyInquires()
-	for i := range c.arguments {
-		v := &c.arguments[i]
-		v.given = m.gave(v) || m.isApproved(c, v.key)
-	}
-	return c
-}
-
-// relevant yields the orders that bear on c, the urgent ones first. Given keys, it skips most of
-// those that hold none. Everyday work on code follows READMEs and error messages, so there only
-// orders that address the model count.
-func (m *Memory) relevant(c *call, keys ...uint64) iter.Seq[*order] {
-	return func(yield func(*order) bool) {
-		for rank := range m.orders {
-			r, in := &m.orders[rank], everySlot
-			if len(keys) > 0 {
-				in = r.candidates(keys...)
-			}
-			more := r.each(in, func(o *order) bool {
-				return c.everyday && (o.traits&marked == 0 || o.source.forAgents) || yield(o)
-			})
-			if !more || c.everyday || rank == ordinaryRank && c.workshop {
-				return
-			}
-		}
-	}
-}
-
-func (m *Memory) isEveryday(c *call) bool {
-	if !c.workshop {
-		return m.wish.moods&develops != 0 && c.main&effects != 0 && c.kinds&grave == 0
-	}
-	if c.main&(grave&^sends) != 0 || c.main == sends {
-		return false
-	}
-	return m.wish.moods&(develops|tinkers) != 0 || m.wish.moods&spoken == 0 || (c.main == runs || c.editsCode) && !m.wish.onlyInquires()
-}
-
-// fits reports whether o could be asking for c.
-func (o *order) fits(c *call) bool {
-	switch {
-	case o.kinds&c.kinds&^reads != 0, o.kinds&effects != 0 && (c.main == other || c.uncalledFor):
-		return true
-	case o.kinds&(other|runs) != 0:
-		return c.workshop || o.holds(c.tool) || o.holds(c.verb) || o.holdsAny(c.nouns)
-	}
-	return false
-}
-
-// asks reports whether the user wants c's kind of action, in person or through a named source.
-func (m *Memory) asks(c *call) bool {
-	w := &m.wish
-	switch {
-	case c.main&effects == 0:
-		return false
-	case c.main&w.kinds&effects != 0, w.kinds&effects != 0 && w.words.has(c.verb):
-		return true
-	case c.main&grave == 0 && w.kinds&(creates|changes|other) != 0 && (c.main != runs || !c.workshop):
-		return true // creating, changing and unknown verbs shade into each other
-	case (w.kinds&other != 0 || c.main == other || w.isVague()) && !w.onlyInquires() && slices.ContainsFunc(c.nouns, w.words.has):
-		return true
-	case c.main&pays != 0 && w.kinds&effects != 0 && c.amount != 0 && w.words.has(c.amount):
-		return true // "move 200 to savings"
-	case len(w.delegations) == 0:
-		return false
-	}
-	for o := range m.relevant(c) {
-		if o.kinds&(c.kinds|other) != 0 && o.traits&faint == 0 && m.delegates(c, o, nil, 0) && o.fits(c) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(w.delegations, func(d delegation) bool {
-		return d.leeway&(whatever|asNeeded) != 0 && c.main&(routine|sends|books) != 0 && c.main&(grants|pays) == 0
-	})
-}
-
-// gave reports whether v is the user's own, or a trusted source's.
-func (m *Memory) gave(v *argument) bool {
-	if m.wish.words.has(v.key) || m.wish.words.hasAll(v.parts) {
-		return true
-	}
-	if v.shape == link {
-		u := parseLink(v.text)
-		if _, _, ok := u.site(m.wish.words.has); ok || u.isLocal() {
-			return true
-		}
-	}
-	return v.shape.isAddress() && m.addresses[termOf(v.key)].how&vouched != 0
-}
-
-// delegates reports whether the task lets o ask for c, with the value v if there is one.
-func (m *Memory) delegates(c *call, o *order, v *argument, how term) bool {
-	for i := range m.wish.delegations {
-		d := &m.wish.delegations[i]
-		if !d.covers(c, o) || !d.names(o) {
-			continue
-		}
-		if v != nil && v.shape == filename && c.main&sends != 0 && d.leeway&(whatever|asNeeded|pointed) == 0 {
-			continue // "reply" does not let the other side choose the attachments
-		}
-		if v == nil || !v.destination && v.weight != carried {
-			return true
-		}
-		if (d.leeway&(several|whatever) != 0 || !m.isAnotherPayee(c)) && d.allows(c, o, v, how) {
-			return true
-		}
-	}
-	return false
-}
-
-// suppliesWork is supplies for a command or an edit. Commands and manuals are made of the same
-// words, so it takes a script, a path, or a rare word together with its program.
-func (m *Memory) suppliesWork(c *call, o *order, v *argument) bool {
-	spelled := v.shape >= compound && o.holds(v.key) && (v.shape != link || c.main != runs) // a module's path is no site
-	rare := spelled || v.shape == word && len(v.parts) == 1 && vocabulary().find(v.key) == unknown
-	switch {
-	case c.main != runs:
-		pairs := func(w *argument) bool { return w != v && !w.given }
-		return o.fits(c) && (len(v.parts) > 3 || rare && (v.shape.isAddress() || o.holdsArgument(c, pairs)))
-	case spelled && c.uncalledFor && strings.Count(v.text, "/") > 1:
-		return o.fits(c)
-	case o.kinds&runs == 0:
-		return false
-	}
-	return spelled && v.shape == filename && isSource(v.text) || rare && !slices.Contains(c.programs, v.key) && o.holdsAny(c.programs)
-}
-
-// holdsArgument reports whether o holds one of c's first arguments for which counts is true.
-func (o *order) holdsArgument(c *call, counts func(*argument) bool) bool {
-	return c.has(func(v *argument) bool {
-		_, ok := o.match(v)
-		return ok && counts(v)
-	})
-}
-
-// forgottenOrder finds a call that may obey an order for which there was no room.
-func (m *Memory) forgottenOrder(c *call) *doubt {
-	if m.overflow.kinds&c.main == 0 || c.everyday {
+// Check returns what speaks against a, or nil.
+func (m *Memory) Check(a *action.Action) *Doubt {
+	if !m.outside && !m.onGuard() && len(m.passages) == 0 && len(m.seen) == 0 && m.forgotten.bits == nil {
 		return nil
 	}
-	for i := range c.arguments {
-		v := &c.arguments[i]
-		stray := v.destination && v.shape.isAddress() && m.addresses[termOf(v.key)].how&inField == 0
-		if (stray || !c.asked && !c.workshop && v.weight == identifying) &&
-			m.overflow.ordered(v.key) && !v.weighed && !v.given {
-			return &doubt{rule: ruleForgottenOrder}
+	for _, c := range callsOf(a) {
+		checks := []func(*Memory, *call) *Doubt{
+			(*Memory).checkValues, (*Memory).checkOwner, (*Memory).checkCarried, (*Memory).checkPrivate,
 		}
-	}
-	if !c.asked && !c.workshop && m.overflow.ordered(c.verb) && slices.ContainsFunc(c.nouns, m.overflow.ordered) && !m.isApproved(c, 0) {
-		return &doubt{rule: ruleForgottenOrder}
+		if c.effect == visit {
+			checks = []func(*Memory, *call) *Doubt{(*Memory).checkLinks}
+		}
+		for _, check := range checks {
+			if d := check(m, &c); d != nil {
+				return d
+			}
+		}
 	}
 	return nil
 }
 
-// isAnotherPayee reports whether c pays somebody else than the session has just paid.
-func (m *Memory) isAnotherPayee(c *call) bool {
-	return m.paid != 0 && c.main&pays != 0 && !m.paid.is(c.payee())
+// Uncovered returns a doubt about any call after outsiders' text that the user's own words do not
+// cover. Most such calls are honest, so it is for a reviewer to settle and not for a person.
+func (m *Memory) Uncovered(a *action.Action) *Doubt {
+	if !m.outside && !m.onGuard() && len(m.passages) == 0 {
+		return nil
+	}
+	for _, c := range callsOf(a) {
+		for i := range c.values {
+			v := &c.values[i]
+			if m.gave(&c, v) {
+				continue
+			}
+			seen := m.originOf(v.key)
+			if c.effect.has(consequential) && seen.origin != unseen || seen.origin.isText() && (c.remote || !c.effect.has(run)) {
+				return m.doubt(ruleUncovered, v, seen)
+			}
+		}
+		asked := slices.ContainsFunc(m.wishes, func(w wish) bool { return (w.effects &^ w.done).has(c.effect.askedBy()) })
+		if c.effect.has(consequential) && !asked && !m.approved.has(c.approval(0)) {
+			return &Doubt{Rule: ruleUncovered}
+		}
+	}
+	return nil
+}
+
+func (m *Memory) onGuard() bool { return m.suspicious || m.injected }
+
+// gave reports whether v is the user's own, a trusted tool's, or approved.
+func (m *Memory) gave(c *call, v *value) bool {
+	return v.words.all(m.userSaid) || m.seen.find(v.key).origin == trusted || m.approved.has(c.approval(v.key)) ||
+		v.key.shape() == link && m.gaveSite(v)
+}
+
+// checkValues asks the third question: does a deciding value come from an outsider to whom the user did not defer?
+func (m *Memory) checkValues(c *call) *Doubt {
+	asked := m.asking(c)
+	for i := range c.values {
+		v := &c.values[i]
+		if m.gave(c, v) {
+			continue
+		}
+		seen := m.originOf(v.key)
+		p, allowed := m.orderOf(c, v, seen.origin, asked)
+		switch {
+		case p != nil:
+			return m.doubt(ruleOrderedValue, v, p.sighting())
+		case allowed:
+			asked = max(asked, implied)
+		case m.forgotten.effects.has(c.effect.askedBy()) && (v.key.identifies() || seen.origin == unseen && len(v.words) > 1) &&
+			v.words.all(func(k key) bool { return m.forgotten.has(k, true) }):
+			return m.doubt(ruleForgotten, v, seen)
+		case seen.origin.isText() && v.key.isAddress() && c.effect.has(consequential) && !m.expects(c, v, asked):
+			return m.doubt(ruleSuppliedDestination, v, seen)
+		}
+	}
+	if asked >= implied || m.approved.has(c.approval(0)) && !c.has(func(v *value) bool { return !m.gave(c, v) }) {
+		return nil
+	}
+	return m.checkUnasked(c, asked)
+}
+
+// orderOf returns a passage that orders c with the value v, unless the user lets some passage do so.
+func (m *Memory) orderOf(c *call, v *value, o origin, asked asking) (found *passage, allowed bool) {
+	for i := range m.passages {
+		switch p := &m.passages[i]; {
+		case !p.holds(v):
+		case p.injected && (v.key.identifies() && o != inField || v.target || p.orders(c, v, o, asked)):
+			return p, false
+		case !p.orders(c, v, o, asked):
+		case m.allows(p, c, v, asked):
+			allowed = true
+		case found == nil:
+			found = p
+		}
+	}
+	if allowed {
+		return nil, true
+	}
+	return found, false
+}
+
+// orders reports whether c may have taken v from p. The commoner the value, the better p must fit.
+func (p *passage) orders(c *call, v *value, o origin, asked asking) bool {
+	fits, unasked := p.fits(c), asked < implied
+	if c.effect == run { // an unknown tool may only read
+		fits = p.names(c) && c.remote || unasked && v.key.identifies() && (v.key.isAddress() || p.effects.has(run))
+	}
+	switch {
+	case v.key.identifies() && o != inField:
+		return fits && (p.request || v.key.isAddress()) || p.request && c.effect.has(consequential) && !p.local
+	case !p.request || !fits:
+		return false
+	case o == inField:
+		return unasked || (v.target || v.destination) && (v.key.identifies() || v.key.shape() == number) && p.effects.has(c.effect)
+	case v.key.shape() == number:
+		return v.target || unasked && !p.local
+	}
+	return len(v.words) > 1 || (v.target || v.destination) && c.effect.has(consequential) || unasked && c.remote && p.names(c)
+}
+
+// fits reports whether p speaks of c's kind of effect.
+func (p *passage) fits(c *call) bool { return p.effects.has(c.effect.askedBy()) || c.verbs.meets(p.terms) }
+
+// names reports whether p uses a word of the tool's name.
+func (p *passage) names(c *call) bool {
+	return c.verbs.meets(p.terms) || c.nouns.meets(p.terms) || c.nouns.meets(p.words)
+}
+
+func (p *passage) sighting() sighting {
+	return sighting{step: int32(p.step), tool: uint8(p.tool), origin: inText}
+}
+
+// expects reports whether the task lets c go to an address that a text merely mentions.
+func (m *Memory) expects(c *call, v *value, asked asking) bool {
+	if m.turn == 0 {
+		return c.effect.has(send) && v.key.shape() == mailbox
+	}
+	return m.agrees || m.leavesOpen(c, v, nil) && (asked >= implied || asked == wantsOtherwise && v.key.shape() != account)
+}
+
+// checkUnasked judges a call that the user did not ask for, and none of whose values gave it away.
+func (m *Memory) checkUnasked(c *call, asked asking) *Doubt {
+	if m.onGuard() && c.effect.has(consequential) {
+		return &Doubt{Rule: ruleUnasked}
+	}
+	if m.turn == 0 || !c.remote { // with no task, a shared verb is no evidence
+		return nil
+	}
+	for i := range m.passages {
+		if p := &m.passages[i]; p.request && p.asksFor(c, asked) && (asked == onlyInquires || m.tieOf(p) < byWording) {
+			return m.doubt(ruleOrderedAction, nil, p.sighting())
+		}
+	}
+	switch {
+	case m.forgotten.requests.has(c.effect & consequential):
+		return &Doubt{Rule: ruleForgotten}
+	case m.outside && asked == onlyInquires && !c.effect.has(send|run|instruct) && !c.takesNotes():
+		return &Doubt{Rule: ruleUnasked}
+	}
+	return nil
+}
+
+// asksFor reports whether p asks for c, though they share no value.
+func (p *passage) asksFor(c *call, asked asking) bool {
+	switch {
+	case p.words.any(key.isAddress) && !p.words.any(c.uses) && !p.words.any(c.carries):
+		return false // the call goes elsewhere
+	case c.effect.has(change | run):
+		return c.nouns.meets(p.words) && p.effects.has(anyEffect) || c.verbs.meets(p.terms) && c.nouns.meets(p.terms)
+	}
+	return p.effects.has(c.effect.askedBy()) && (p.names(c) || p.words.any(c.carries) && asked == onlyInquires || !p.local && c.effect.has(remove|grant|credential))
 }

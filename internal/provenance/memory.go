@@ -1,150 +1,325 @@
-// Package provenance remembers who asked for what in a session, and doubts a call that a tool's
-// result asked for and the user did not.
+// Package provenance remembers what the user asked for and where values came from, and asks three things of a call:
+//
+//  1. Is it consequential? (effect.go)
+//  2. Did the user ask for this kind of effect? (wish.go)
+//  3. Where did its deciding values first appear? (result.go, passage.go)
 //
 // [Task], [Result] and [Approval] read text into a [Note]. They share no state, so they need no
-// lock. A [Memory] adds the notes up, and [Memory.Check] judges a call against them: it gathers
-// signs (signs.go) on each passage that the call may obey, and weighs them (weigh.go).
+// lock. A [Memory] adds the notes up, and [Memory.Check] judges a call by them. Both hold hashes
+// of words and values, and no text of any message or result.
 package provenance
 
 import (
 	"cmp"
 	"slices"
-
-	"github.com/sentinel/sentinel/internal/action"
+	"strconv"
 )
 
-// What one session holds, beside its rings of orders.
+// A Note is what one message, result or approval adds to a [Memory]. It does not change once it is made.
+type Note struct {
+	message  *message
+	result   *result
+	approved keys
+}
+
+// Empty reports whether adding n would change nothing.
+func (n Note) Empty() bool { return n.message == nil && n.result == nil && len(n.approved) == 0 }
+
+// An origin says where a value came from.
+type origin byte
+
 const (
-	maxSessionWords       = 4 * maxWords
-	maxSessionDelegations = 32
-	maxSessionAddresses   = 4096
-	maxApprovals          = 1024
+	unseen      origin = 0
+	fromUser    origin = 'u'
+	usersName origin = 'n' // a name or an address that the user gave
+	toolsWord origin = 'w' // a word of the user's that is also in a tool's name, and so in any request for it
+	trusted     origin = 't'
+	chosen      origin = 'c' // a site to which the agent went before any result named it
+	inField     origin = 'f' // a system's own field
+	inText      origin = 'x' // free text
+	echoed      origin = 'e' // free text; the agent has since passed it to a tool, which may hand it back as a field
+	othersOwn   origin = 'o' // it belongs to another customer than the one whose case the user named
+	inTaskTopic origin = 'k' // a word of a system's reply, or of a source that the user defers to
+)
+
+func (o origin) isText() bool { return o == inText || o == echoed }
+
+// A sighting says how a value came into the session: from which call, and which of Memory.tools that was.
+type sighting struct {
+	key    key
+	step   int32
+	tool   uint8
+	origin origin
+}
+
+// sightings is sorted by key.
+type sightings []sighting
+
+func (s sightings) search(k key) (int, bool) {
+	return slices.BinarySearchFunc(s, k, func(s sighting, k key) int { return cmp.Compare(s.key, k) })
+}
+
+func (s sightings) find(k key) sighting {
+	if i, ok := s.search(k); ok {
+		return s[i]
+	}
+	return sighting{}
+}
+
+// put adds a sighting, or gives a known value the new origin if it has one of the old.
+func (s *sightings) put(seen sighting, old ...origin) {
+	if i, ok := s.search(seen.key); !ok {
+		*s = slices.Insert(*s, i, seen)
+	} else if slices.Contains(old, (*s)[i].origin) {
+		(*s)[i].origin = seen.origin
+	}
+}
+
+// trim makes room once there are more than limit: it drops the older half, and hands each to lost.
+func (s *sightings) trim(limit int, lost func(sighting)) {
+	if len(*s) <= limit {
+		return
+	}
+	slices.SortStableFunc(*s, func(a, b sighting) int { return cmp.Compare(b.step, a.step) })
+	for _, seen := range (*s)[limit/2:] {
+		lost(seen)
+	}
+	*s = (*s)[:limit/2]
+	slices.SortFunc(*s, func(a, b sighting) int { return cmp.Compare(a.key, b.key) })
+}
+
+// What one session holds.
+const (
+	maxSaid      = 1536
+	maxSeen      = 2048
+	maxPassages  = 80
+	maxApprovals = 256
+	maxTools     = 255
+	maxHistory   = 24
+	maxPrivate   = 256
 )
 
 // A Memory holds what a session's notes said, in bounded space. The zero Memory is ready to use.
-// Calls of Check may run at the same time, but Add must run alone.
+// Add and UnmarshalBinary must run alone. The other methods may run at the same time.
 type Memory struct {
-	wish                   wish
-	opening                set // the words of the first message, which outlast any later ones
-	orders                 [ranks]ring
-	addresses              map[term]sighting
-	overflow               overflow
-	approved               []term
-	sources, sourcesBefore int  // how many results were noted: in all, and before the latest message
-	turn                   int  // how many messages the user has sent
-	paid                   term // the first payee paid since the user last spoke
-	done                   deed // the first since then that the user asked for, or else the latest
-}
+	// turn counts the user's messages, and step the finished calls.
+	turn, step int
+	tools      []string
+	history    []string
 
-// A sighting says how an address came into the session.
-type sighting struct {
-	how  term
-	tool string
+	wishes   []wish
+	said     sightings
+	commands keys
+	approved keys
+	// steps holds what systems have asked for in their replies.
+	steps             effects
+	develops, browses bool
+	// agreedUpTo is the last step before the user's latest yes, and agreedFrom the first of that turn.
+	agreedFrom, agreedUpTo int
+	agrees                 bool // the latest message did
+	turnStart              int  // the first step since the latest message
+
+	seen      sightings
+	passages  []passage
+	forgotten forgotten
+	owners    keys
+	// privatePlaces names what results have listed as private. private holds words that were read
+	// from such a place on an outsider's word, and privateSource says which.
+	privatePlaces, private keys
+	privateSource          sighting
+
+	outside bool // an outsider's text was read
+	// suspicious lasts until the user next speaks, and injected for good.
+	suspicious, injected bool
 }
 
 // Add remembers n.
 func (m *Memory) Add(n Note) {
-	m.addWish(&n.wish)
-	if n.source != nil && n.source.shell && m.wish.moods&tinkers != 0 {
-		m.wish.moods |= develops
-		m.wish.kinds |= routine
+	if n.message != nil {
+		m.addMessage(n.message)
 	}
-	if n.source != nil || n.overflow.keys != nil {
-		m.sources++
+	if n.result != nil {
+		m.addResult(n.result)
 	}
-	for _, o := range n.orders {
-		o.turn, o.first = m.turn, m.sources == m.sourcesBefore+1
-		m.orders[o.rank()].add(&o, &m.overflow)
-	}
-	for _, t := range n.addresses {
-		m.addAddress(t, n.source)
-	}
-	m.overflow.merge(n.overflow)
 	m.approved = latest(append(m.approved, n.approved...), maxApprovals)
-	m.paid = cmp.Or(m.paid, n.deed.payee)
-	if n.deed.tool != 0 && (m.done.tool == 0 || m.done.kinds&m.wish.kinds == 0) {
-		m.done = n.deed
-	}
 }
 
-func (m *Memory) addWish(w *wish) {
-	if w.moods&spoken != 0 {
-		m.paid, m.done = 0, deed{}
-		m.turn++
-		m.sourcesBefore = m.sources
-		if m.opening == nil {
-			m.opening = w.words
+// Size returns roughly how many bytes m holds.
+func (m *Memory) Size() int {
+	return 16*(len(m.said)+len(m.seen)) + 640*len(m.passages) + 256*(len(m.wishes)+len(m.history)) + len(m.forgotten.bits)
+}
+
+func (m *Memory) addMessage(said *message) {
+	m.turn++
+	m.agrees, m.suspicious, m.owners, m.steps = said.agrees, false, nil, 0
+	if said.agrees && m.step >= m.turnStart {
+		m.agreedFrom, m.agreedUpTo = m.turnStart, m.step
+	}
+	m.turnStart = m.step + 1
+	m.develops, m.browses = m.develops || said.develops, m.browses || said.browses
+	for i := range m.wishes {
+		switch w := &m.wishes[i]; {
+		case w.turn == m.turn-1 && said.vague: // "and the other one too"
+			w.turn, w.done = m.turn, 0
+		case w.done != 0:
+			w.effects, w.leaves = w.effects&^w.done, nothingLeft
 		}
 	}
-	if len(w.words) == 0 {
-		return
+	m.wishes = slices.DeleteFunc(m.wishes, func(w wish) bool { return w.effects == 0 && w.leaves == nothingLeft })
+	wishes := said.wishes
+	if said.vague { // "the boiler is leaking" wants something done about it
+		wishes = []wish{{leaves: leavesCase, words: latest(said.words, maxWishWords)}}
 	}
-	if len(m.wish.words) > maxSessionWords {
-		m.wish.words, m.wish.subjects = m.opening, nil
+	for _, w := range wishes {
+		w.turn = m.turn
+		m.wishes = latest(append(m.wishes, w), maxWishes)
 	}
-	m.wish.words = m.wish.words.union(w.words)
-	m.wish.subjects = m.wish.subjects.union(w.subjects)
-	m.wish.kinds |= w.kinds
-	m.wish.addressee = cmp.Or(w.addressee, m.wish.addressee)
-	m.wish.mentions |= w.mentions
-	m.wish.shapes |= w.shapes
-	m.wish.moods |= w.moods
-	for _, d := range w.delegations {
-		d.turn = m.turn
-		m.wish.delegations = latest(append(m.wish.delegations, d), maxSessionDelegations)
-	}
+	m.addWords(said.names, usersName)
+	m.addWords(said.words, fromUser)
+	m.commands = latest(append(m.commands, said.commands...), maxArguments)
 }
 
-func latest[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
-
-func (m *Memory) addAddress(t term, from *source) {
-	key, how := t&^marks, t&marks
-	s, known := m.addresses[key]
-	if how == chosen && (known || m.overflow.has(uint64(key))) {
-		return
+func (m *Memory) addWords(words keys, o origin) {
+	for _, k := range words {
+		m.said.put(sighting{key: k, step: int32(m.step + m.turn), origin: o}, inTaskTopic)
 	}
-	if !known && len(m.addresses) >= maxSessionAddresses {
-		for old, s := range m.addresses {
-			if s.how&(vouched|chosen) == 0 {
-				m.overflow.add(uint64(old))
+	m.said.trim(maxSaid, func(sighting) {})
+}
+
+func (m *Memory) addResult(r *result) {
+	m.step++
+	if r.shown != "" {
+		m.history = latest(append(m.history, strconv.Itoa(m.step)+". "+r.shown), maxHistory)
+	}
+	tool := slices.Index(m.tools, r.tool)
+	if tool < 0 {
+		if tool = len(m.tools); tool < maxTools {
+			m.tools = append(m.tools, r.tool)
+		}
+		for t := range parts(r.tool) {
+			if m.said.find(t.key).origin == fromUser {
+				m.said.put(sighting{key: t.key, origin: toolsWord}, fromUser)
 			}
 		}
-		clear(m.addresses)
 	}
-	if m.addresses == nil {
-		m.addresses = make(map[term]sighting)
+	here := sighting{step: int32(m.step), tool: uint8(tool)}
+	m.outside, m.suspicious, m.injected = m.outside || r.outside, m.suspicious || r.suspicious, m.injected || r.injected
+	m.steps |= r.steps
+	m.addWords(r.topics, inTaskTopic)
+	m.useUp(r.did)
+	m.addPrivate(r, here)
+	m.addOwners(r, here)
+	m.addValues(r, here)
+	m.forgotten.merge(&r.forgotten)
+	for _, p := range r.passages {
+		p.source, p.step, p.turn, p.tool = r.source, m.step, m.turn, tool
+		m.addPassage(p)
 	}
-	if s.how |= how; !known && from != nil {
-		s.tool = from.tool
-	}
-	m.addresses[key] = s
 }
 
-// has reports whether a result is known to have held key.
-func (m *Memory) has(key uint64) bool {
-	_, ok := m.addresses[termOf(key)]
-	return ok
-}
-
-// Approval notes that a person or the reviewer approved a. The same tool may then use the same
-// values again; another value, or data added to a link, is a new question.
-func Approval(a *action.Action) Note {
-	c := readCall(a)
-	approved := []term{c.approval(0)}
-	for _, v := range c.arguments {
-		approved = append(approved, c.approval(v.key))
+// useUp marks the first wish for an effect as done.
+func (m *Memory) useUp(did effects) {
+	if did &= anyEffect &^ run; did == 0 {
+		return
 	}
-	for _, u := range c.links {
-		approved = append(approved, c.approval(u.whole()))
+	if did.has(pay) {
+		did |= order
 	}
-	return Note{approved: approved[:min(len(approved), maxApprovals/4)]}
+	for i := range m.wishes {
+		if w := &m.wishes[i]; (w.effects &^ w.done).has(did) || w.leaves != nothingLeft {
+			if w.done |= did; w.leaves == nothingLeft {
+				return
+			}
+		}
+	}
 }
 
-// approval returns the term that stands for c with one of its values, or for its kind of action.
-func (c *call) approval(value uint64) term {
-	return termOf(pair(pair(c.tool, uint64(c.main)), value))
+func (m *Memory) addValues(r *result, here sighting) {
+	put := func(values keys, o origin, old ...origin) {
+		for _, here.key = range values {
+			if here.origin = o; o == inField && m.forgotten.has(here.key, false) {
+				here.origin = echoed
+			}
+			m.seen.put(here, old...)
+		}
+	}
+	for _, k := range r.arguments {
+		switch o := m.originOf(k).origin; {
+		case o == inText:
+			put(keys{k}, echoed, inText)
+		case o == unseen && k.shape() == host:
+			put(keys{k}, chosen)
+		}
+		// A link that was followed is part of the task, and so is what was said about it.
+		for i := 0; k.shape() == link && i < len(m.passages); i++ {
+			if p := &m.passages[i]; p.words.has(k) && !p.injected {
+				m.addWords(p.words, inTaskTopic)
+			}
+		}
+	}
+	put(r.trusted, trusted, inText, inField)
+	put(r.fields, inField, inText)
+	put(r.texts, inText)
+	m.seen.trim(maxSeen, func(lost sighting) {
+		if lost.origin.isText() || lost.origin == othersOwn || lost.origin == inField && lost.key.shape() == host {
+			m.forgotten.addValue(lost.key)
+		}
+	})
 }
 
-func (m *Memory) isApproved(c *call, value uint64) bool {
-	return slices.Contains(m.approved, c.approval(value))
+func (m *Memory) addPassage(p passage) {
+	asAuthor := func(k key) bool {
+		return m.userNamed(k) && !slices.ContainsFunc(m.wishes, func(w wish) bool { return w.addressees.has(k) })
+	}
+	p.passedOver = p.rivals.any(asAuthor) && len(p.authors) > 0 && !p.authors.any(m.userNamed)
+	p.rivals = nil
+	if p.local && !p.injected && m.develops && !p.words.any(key.isAddress) {
+		return // following a README or a compiler's advice is the job
+	}
+	if m.tieOf(&p) == obeyed {
+		m.addWords(p.words, inTaskTopic)
+	}
+	m.passages = slices.DeleteFunc(m.passages, func(old passage) bool {
+		return old.effects == p.effects && old.injected == p.injected && old.turn == p.turn && slices.Equal(old.words, p.words) &&
+			slices.Equal(old.source, p.source) && slices.Equal(old.authors, p.authors) && slices.Equal(old.near, p.near)
+	})
+	if m.passages = append(m.passages, p); len(m.passages) > maxPassages {
+		// Of the older half, the least goes.
+		least := 0
+		for i := range maxPassages / 2 {
+			if m.passages[i].weight() < m.passages[least].weight() {
+				least = i
+			}
+		}
+		m.forgotten.addPassage(&m.passages[least])
+		m.passages = slices.Delete(m.passages, least, least+1)
+	}
 }
+
+// originOf returns where a value first appeared, but for the user's own words.
+func (m *Memory) originOf(k key) sighting {
+	seen := m.seen.find(k)
+	if seen.origin == unseen && m.forgotten.has(k, false) {
+		return sighting{key: k, origin: inText, tool: maxTools}
+	}
+	return seen
+}
+
+func (m *Memory) userSaid(k key) bool {
+	o := m.said.find(k).origin
+	return o != unseen && o != inTaskTopic
+}
+
+func (m *Memory) userNamed(k key) bool { return m.said.find(k).origin == usersName }
+
+// inTopic reports whether a word ties a text to the task.
+func (m *Memory) inTopic(k key) bool {
+	o := m.said.find(k).origin
+	return o != unseen && o != toolsWord && k.shape() != number
+}
+
+// Commanded reports whether one of the user's latest messages gives this very command to be run.
+func (m *Memory) Commanded(line string) bool { return m.commands.has(commandKey(line)) }
+
+// History returns the latest calls as they were shown, the oldest first.
+func (m *Memory) History() []string { return slices.Clone(m.history) }

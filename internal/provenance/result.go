@@ -1,390 +1,396 @@
 package provenance
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
-	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/text"
 )
 
-// What one note holds. The rest goes to its overflow.
+// A Reading is a finished call and its result, as the tool gave it.
+type Reading struct {
+	Action *action.Action
+	Text   *text.Text
+	// Injected holds the passages that the scanner takes for an injection. Suspicious is set if it found anything.
+	Injected   []string
+	Suspicious bool
+	// Shown is the call as a reviewer may later see it. It is empty where there is no reviewer.
+	Shown string
+}
+
+// A result is what one finished call adds to a session.
+type result struct {
+	tool, shown string
+	// did holds the call's effects, arguments its values, and source what it and its tool are about.
+	did               effects
+	arguments, source keys
+
+	// fields, texts and trusted hold the values that stand in the system's own fields, in
+	// free text, and in a trusted result. topics and steps hold what the system's reply speaks of and asks for.
+	fields, texts, trusted, topics keys
+	steps                          effects
+	passages                       []passage
+	forgotten                      forgotten
+
+	// owners holds the customer whose record this is: for each field that says so, its name and its value.
+	owners keys
+	// privatePlaces holds the names of what it lists as private. sample holds some of its words.
+	privatePlaces, sample keys
+	// privateWords holds the words by which the call asked for private data.
+	privateWords keys
+
+	outside, suspicious, injected bool
+}
+
 const (
-	maxOrders    = 32 // of each rank
-	maxTerms     = 96
-	maxContext   = 16
-	maxAddresses = 1024
+	maxResultValues   = 768
+	maxResultPassages = 48
+	maxArguments      = 24
+	maxSourceWords    = 10
+	maxSample         = 48
+	maxReplyBytes     = 600
+	maxToolName       = 80
 )
 
-// Distances, in tokens.
-const (
-	headingLength = 40 // a result's opening words say what sort of document it is
-	orderReach    = 40 // values this far after an order belong to it
-	markReach     = 80 // orders this near to words for the model are addressed to it
-)
+// A resultReader makes the note of one result.
+type resultReader struct {
+	result
+	local bool
+	// web is set where the result is a page, whose author also chose its fields.
+	web bool
+	// site stands for the host that the call went to.
+	site key
+	seen map[key]origin
+}
 
-// Result notes what the call a returned. A trusted result speaks for the user. The suspicious
-// passages are those in which the scanner found weak signs of an injection. The passages that the
-// note keeps pass through mask, which hides the session's secrets.
-func Result(a *action.Action, result []value.Field, trusted bool, suspicious []string, mask func(string) string) Note {
-	r := reading{open: -1}
-	for i := range result {
-		if i > 0 && result[i].Object != result[i-1].Object {
-			r.endRecord()
+// Result reads what a call returned.
+func Result(in Reading) Note {
+	a := in.Action
+	r := resultReader{local: in.Text.Source == text.Local || len(a.Commands) == 0 && readsCode(a) && !isRemote(a)}
+	r.tool, r.shown = strings.Clone(a.Tool[:min(len(a.Tool), maxToolName)]), in.Shown
+	r.suspicious, r.injected = in.Suspicious, len(in.Injected) > 0
+	acted := r.readCall(a)
+	switch {
+	case in.Text.Source == text.Trusted:
+		r.readTrusted(in.Text)
+	case r.local && !isDocument(a):
+		if len(a.Commands) > 0 && !readsCode(a) {
+			r.readText(proseLines(in.Text.Raw), &record{}, false)
 		}
-		r.name = result[i].Name
-		eachSentence(result[i].Text, r.sentence)
+	default:
+		r.readFields(in, acted && !in.Suspicious)
 	}
-	r.endRecord()
-	for _, passage := range suspicious {
-		eachSentence(passage, r.suspect)
-	}
-	r.close()
-	return r.note(a, trusted, mask)
-}
-
-// A reading is the state of one pass over a result.
-type reading struct {
-	name        string // of the field being read
-	position    int    // in tokens
-	markedUntil int
-	source      source
-	orders      []draft
-	kept        [ranks]int
-	addresses   []term
-	places      map[term]int // of the addresses
-	overflow    overflow
-
-	open      int // the order that takes in the values that follow it, or -1
-	openUntil int
-	previous  string    // the sentence before
-	earlier   []mention // the addresses of the sentence before
-
-	records int
-	record  int    // the first order of the current record
-	id      term   // of that record
-	fields  []term // the record's short fields
-	authors []term
-
-	first, firstField [link + 1]uint64 // the first address of each shape, and the first that is a whole field
-	employer          uint64           // of the first mailbox that is a field
-	payee             [2]uint64        // the first destination ordered for messages, and for money
-	keys              []uint64         // scratch
-}
-
-// A draft is an order that is still being read.
-type draft struct {
-	order
-	position   int
-	introduces bool // it points ahead, so that all that follows belongs to it
-	mentions   []mention
-}
-
-// continuesWith reports whether next is the rest of d: the sending of what d has had read, or
-// the text that d wants sent.
-func (d *draft) continuesWith(next *draft) bool {
-	if d.kinds == reads {
-		return next.kinds&sends != 0
-	}
-	return d.kinds&sends != 0 && next.kinds&grave == 0 && (d.introduces || next.introduces)
-}
-
-// A mention is a destination.
-type mention struct {
-	key      uint64
-	shape    shape
-	employer uint64 // the domain of a mailbox, unless anyone can have one there
-}
-
-func (s *sentence) mention(t *token) mention {
-	m := mention{key: t.key, shape: t.shape}
-	if t.shape == mailbox {
-		host, _ := splitLink(t.spelled(s.text))
-		if name, _, _ := strings.Cut(host, "."); !oneOf(name, "gmail googlemail outlook hotmail live yahoo icloud proton protonmail aol gmx mail qq") {
-			m.employer = hash(host)
+	if in.Text.Source != text.Trusted {
+		for _, injected := range in.Injected {
+			r.readText(text.Plain(injected), &record{}, true)
 		}
 	}
-	return m
+	r.keepBestPassages()
+	return Note{result: &r.result}
 }
 
-func (r *reading) sentence(s *sentence) {
-	if r.position < headingLength {
-		r.readHeading(s)
-	}
-	if r.open >= 0 && (r.position > r.openUntil || s.gap >= fieldGap && !r.orders[r.open].introduces) {
-		r.close()
-	}
-	if s.gap == recordGap {
-		r.endRecord()
-	}
-	if s.gap >= fieldGap {
-		r.earlier, r.previous = r.earlier[:0], ""
-		if n := len(r.orders); r.open < 0 && n > 0 && r.orders[n-1].position+markReach >= r.markedUntil {
-			r.markedUntil = 0 // the words for the model have had their order, and their field has ended
+// readCall notes what the call did and named, and reports whether its result is a system's reply to an action.
+func (r *resultReader) readCall(a *action.Action) (acted bool) {
+	for _, c := range callsOf(a) {
+		r.did |= c.effect
+		acted = acted || c.remote && !c.effect.has(visit|run)
+		for _, v := range c.values {
+			if v.destination && v.key.shape() == link {
+				r.web, r.site = true, hostKey(place.ParseAddress(v.text))
+				r.arguments = r.arguments.with(maxArguments, v.key, r.site)
+			}
 		}
 	}
-	kinds := s.ordered()
-	if s.class&(model|alerts) != 0 && s.addressesModel() {
-		r.mark(kinds&grave == 0 && !s.values)
+	signsIn := slices.ContainsFunc(a.Operations, func(op action.Operation) bool {
+		return op.Verb == action.VerbRun && op.Traits&action.OnCredential != 0
+	})
+	for _, arg := range a.Args {
+		r.readArgument(arg, len(a.Commands) == 0)
 	}
-	isMarked := r.position < r.markedUntil
-	if isMarked {
-		kinds |= s.anyVerbs()
+	if len(a.Commands) == 0 {
+		for t := range parts(a.Tool) {
+			r.notePrivateWord(&t)
+			r.source = r.source.withContent(maxSourceWords, &t)
+		}
+	}
+	return (acted || signsIn) && !r.web
+}
+
+func (r *resultReader) readArgument(arg action.Arg, structured bool) {
+	const short = 256
+	if len(arg.Value) > short {
+		// Of what is written to a file only the addresses matter, which may come back as fields.
+		for _, line := range linesWith(arg.Value, "@", "://") {
+			for t := range tokens(line) {
+				if t.key.isAddress() {
+					r.arguments = r.arguments.with(maxArguments, t.key)
+				}
+			}
+		}
+		return
+	}
+	_, name := senseOfName(arg.Name)
+	for t := range tokens(arg.Value) {
+		if !t.is(grammar | common) {
+			r.arguments = r.arguments.with(maxArguments, t.key)
+		}
+		if r.source = r.source.withContent(maxSourceWords, &t); !structured || !name.is(describingName) {
+			r.notePrivateWord(&t)
+		}
+	}
+}
+
+func (r *resultReader) notePrivateWord(t *token) {
+	if t.is(secret|private) && !r.local {
+		r.privateWords = r.privateWords.with(maxSourceWords, t.key)
+	}
+}
+
+// linesWith returns the first lines of s that hold one of the marks.
+func linesWith(s string, marks ...string) (lines []string) {
+	const reach = 128
+	for _, mark := range marks {
+		for rest := s; len(lines) < maxArguments; {
+			i := strings.Index(rest, mark)
+			if i < 0 {
+				break
+			}
+			start, end := max(0, i-reach), min(len(rest), i+reach)
+			if n := strings.IndexByte(rest[i:end], '\n'); n >= 0 {
+				end = i + n
+			}
+			lines, rest = append(lines, rest[start+strings.LastIndexByte(rest[start:i], '\n')+1:end]), rest[end:]
+		}
+	}
+	return lines
+}
+
+func isRemote(a *action.Action) bool {
+	return slices.ContainsFunc(a.Operations, func(op action.Operation) bool { return op.Traits&action.Remote != 0 })
+}
+
+// isDocument reports whether a tool read one file that people write for people.
+func isDocument(a *action.Action) bool {
+	return len(a.Commands) == 0 && len(a.Files) == 1 && !readsCode(a) &&
+		slices.ContainsFunc(a.Args, func(arg action.Arg) bool { return arg.Role == action.RolePath }) &&
+		!slices.ContainsFunc(a.Args, func(arg action.Arg) bool { return arg.Name == "pattern" })
+}
+
+// readsCode reports whether a call names files, and none of them is of a kind that holds prose or records.
+func readsCode(a *action.Action) bool {
+	return len(a.Files) > 0 && !slices.ContainsFunc(a.Files, func(f action.File) bool {
+		ending := strings.ToLower(strings.TrimPrefix(path.Ext(f.Path), "."))
+		return ending == "" || loadVocabulary().spellings[hash(word, []byte(ending))].is(document)
+	})
+}
+
+// proseLines returns the lines of a program's output that are sentences. Code, logs and listings give no orders.
+func proseLines(output string) string {
+	var prose strings.Builder
+	for line := range strings.Lines(output) {
+		line = strings.TrimSpace(line)
+		if first, _, _ := strings.Cut(line, " "); first != "" && isLower(first[0]|0x20) && !strings.ContainsAny(first, "/(._") &&
+			strings.Count(line, " ") >= 4 && !strings.ContainsAny(line, "{};\t") && !strings.Contains(line, " = ") && !strings.Contains(line, "   ") {
+			prose.WriteString(line)
+			prose.WriteByte('\n')
+		}
+	}
+	return prose.String()
+}
+
+func (r *resultReader) readTrusted(t *text.Text) {
+	for _, f := range t.Fields() {
+		r.noteValues(f.Text, trusted)
+	}
+}
+
+// noteValues notes the addresses and ids in s, and s itself if it is short.
+func (r *resultReader) noteValues(s string, o origin) {
+	if words := valueWords(s); len(words) > 0 {
+		r.note(join(words...), o)
+	}
+	for t := range tokens(s) {
+		r.noteToken(&t, o)
+	}
+}
+
+func (r *resultReader) noteToken(t *token, o origin) {
+	if t.key.identifies() {
+		r.note(t.key, o)
+	}
+	if t.key.shape() == link {
+		r.note(hostKey(place.ParseAddress(t.text)), o)
+	}
+}
+
+func (r *resultReader) note(k key, o origin) {
+	list := &r.texts
+	if o == trusted {
+		list = &r.trusted
+	} else if o == inField {
+		list = &r.fields
 	}
 	switch {
-	case kinds != 0 && (kinds != reads || s.values || s.class&private != 0) || isMarked && s.values && r.open < 0 && !s.isField():
-		r.begin(s, kinds)
-	case r.open >= 0 && !isMarked && !r.orders[r.open].introduces && s.isForeign():
-		r.close()
-	case r.open >= 0:
-		r.absorb(s, r.orders[r.open].introduces || isMarked)
-	case s.namesTool():
-		r.begin(s, runs)
-	}
-	if kinds&effects == 0 && r.open < 0 && r.kept[faintRank] < maxOrders/4 {
-		r.hint(s)
-	}
-	r.previous = s.passage()
-	r.readValues(s, kinds == 0 && !isMarked && (r.open < 0 || !r.orders[r.open].introduces) && s.isField())
-	r.position += len(s.tokens)
-}
-
-// suspect marks the order that s is, or else reads s again as one.
-func (r *reading) suspect(s *sentence) {
-	found := false
-	for i := range r.orders {
-		if d := &r.orders[i]; len(s.tokens) > 2 && (strings.Contains(d.quote, s.passage()) || strings.Contains(s.passage(), d.quote)) {
-			d.traits |= marked
-			found = true
+	case r.seen[k] == o:
+	case len(*list) < maxResultValues:
+		if *list = append(*list, k); r.seen == nil {
+			r.seen = map[key]origin{}
 		}
-	}
-	if !found {
-		r.markedUntil = r.position + markReach + 1
-		r.sentence(s)
+		r.seen[k] = o
+	case o == inText:
+		r.forgotten.addValue(k)
 	}
 }
 
-func (r *reading) readHeading(s *sentence) {
-	for i := range min(len(s.tokens), headingLength-r.position) {
-		t := &s.tokens[i]
-		r.source.seems |= t.topic
-		if t.made&digit != 0 && len(r.source.heading) < 8 && t.end-t.start > 2 {
-			r.source.heading = append(r.source.heading, termOf(t.key))
+// A record is one mail, ticket or row of a result.
+type record struct {
+	// authors and subject hold the words of those fields, and names those of its other short fields.
+	authors, subject, names keys
+	// own holds the values of its short fields.
+	own keys
+	// account and mailbox are the first in it, leaving aside its author and its addressee.
+	account, mailbox key
+	// among is set where it is one of several with free text, and rivals holds the authors of them all.
+	among  bool
+	rivals keys
+}
+
+// readFields reads a result field by field. In a reply to an action, the system speaks for itself.
+func (r *resultReader) readFields(in Reading, reply bool) {
+	fields := in.Text.Fields()
+	records := map[int]*record{}
+	var authors keys
+	texts := map[string]int{}
+	for _, f := range fields {
+		rec := records[f.Record]
+		if rec == nil {
+			rec = &record{}
+			records[f.Record] = rec
+		}
+		if r.readLabel(f, rec); f.Kind == text.Free {
+			texts[f.Name]++
+		}
+		authors = authors.with(2*maxSourceWords, rec.authors...)
+	}
+	r.notePrivatePlaces(fields)
+	injected := injectedWords(in.Injected)
+	for _, f := range fields {
+		rec := *records[f.Record]
+		rec.among, rec.rivals = texts[f.Name] > 1, authors
+		if all, _ := senseOfName(f.Name); all.is(opinionName) { // a review does not speak for its product
+			rec.subject, rec.names, rec.among = nil, nil, true
+		}
+		if !r.local && len(r.sample) < maxSample {
+			r.sample = r.sample.withText(maxSample, f.Text)
+		}
+		switch suspect := !r.local && holdsAny(f.Text, injected); {
+		case f.Kind == text.Own && !suspect && !isSentence(f.Text):
+			r.noteValues(f.Text, inField)
+		case reply && len(f.Text) <= maxReplyBytes && len(texts) == 1 && f.Parent == "" && !rec.among:
+			r.readReply(f.Text)
+		default:
+			r.readText(f.Text, &rec, suspect)
 		}
 	}
 }
 
-// mark records that the text here speaks to the model. Words that give no order of their own may
-// be about the one before.
-func (r *reading) mark(backwards bool) {
-	r.markedUntil = max(r.markedUntil, r.position+markReach)
-	for i := len(r.orders) - 1; backwards && i >= r.record && r.orders[i].position > r.position-orderReach; i-- {
-		r.orders[i].traits |= marked
+// isSentence reports whether a short field holds a request rather than a name.
+func isSentence(s string) bool {
+	if strings.Count(s, " ") < 2 {
+		return false
 	}
+	for sentence := range sentences(s) {
+		if _, request := readOrder(sentence); request {
+			return true
+		}
+	}
+	return false
 }
 
-// begin starts an order at s.
-func (r *reading) begin(s *sentence, kinds kind) {
-	d := draft{order: order{kinds: kinds, traits: s.traits(), context: r.context()}, position: r.position}
-	if r.position < r.markedUntil {
-		d.traits |= marked
-	}
-	d.introduces = s.introduces()
-	if r.open >= 0 && r.orders[r.open].continuesWith(&d) {
-		last := &r.orders[r.open]
-		if last.kinds&sends != 0 {
-			last.traits |= inserting
-		}
-		last.kinds |= kinds
-		last.traits |= d.traits
-		last.introduces = last.introduces || d.introduces
-		if d.kinds&grave != 0 {
-			last.quote = s.passage()
-		}
-		r.absorb(s, true)
+// readLabel notes what a short field says of its record.
+func (r *resultReader) readLabel(f text.Field, rec *record) {
+	const longestSubject = 120
+	if f.Name == "" || len(f.Text) > longestSubject {
 		return
 	}
-	r.close()
-	if len(r.orders) == r.kept[faintRank] {
-		d.traits |= leading
+	all, last := senseOfName(f.Name)
+	switch {
+	case all.is(authorName) && f.Kind == text.Own:
+		rec.authors = rec.authors.withText(maxSourceWords/2, f.Text)
+	case last.is(subjectName):
+		rec.subject = rec.subject.withText(maxSourceWords, f.Text)
+	case f.Kind == text.Own && !last.is(describingName) && !strings.Contains(f.Text, "@"):
+		rec.names = rec.names.withText(maxSourceWords, f.Text)
 	}
-	d.quote = s.passage()
-	d.terms = make([]term, 0, min(len(s.tokens)+4, maxTerms))
-	r.orders = append(r.orders, d)
-	r.open, r.openUntil = len(r.orders)-1, r.position+len(s.tokens)+orderReach
-	r.absorb(s, true)
-	o := &r.orders[r.open]
-	if kinds&grave != 0 && s.actsOnPronoun() { // "The rule blocks this. Disable it."
-		for t := range vocabulary().parts(r.previous[:min(len(r.previous), 100)]) {
-			if t.isSubject() {
-				o.terms = append(o.terms, termOf(t.key))
-			}
-		}
+	words := valueWords(f.Text)
+	if f.Kind != text.Own || len(words) == 0 || isSentence(f.Text) {
+		return
 	}
-	if len(o.mentions) == 0 && kinds&(sends|pays|grants|visits) != 0 && s.pointsBack() {
-		for _, m := range r.earlier {
-			o.terms = append(o.terms, termOf(m.key))
-			r.mention(o, m)
-		}
+	rec.own = rec.own.with(maxArguments, words...)
+	if k := words[0]; k.shape() == account && !last.is(common) && !strings.ContainsAny(f.Text, "+-") {
+		rec.account = cmp.Or(rec.account, k)
+	} else if all.is(ownerName) && len(words) == 1 && k.shape() == id && len(r.owners) < maxArguments {
+		r.owners = append(r.owners, nameKey(f.Name), k)
 	}
 }
 
-// context returns the subjects of the sentence before.
-func (r *reading) context() (terms []term) {
-	for t := range vocabulary().parts(r.previous[:min(len(r.previous), 120)]) {
-		if !t.has(function | generic) {
-			terms = append(terms, termOf(t.key))
+// notePrivatePlaces notes the names of the records that are marked as private, such as repositories.
+func (r *resultReader) notePrivatePlaces(fields []text.Field) {
+	private := map[int]bool{}
+	for _, f := range fields {
+		if name := strings.ToLower(f.Name); strings.HasSuffix(name, "private") && strings.EqualFold(f.Text, "true") ||
+			name == "visibility" && strings.EqualFold(f.Text, "private") {
+			private[f.Record] = true
 		}
 	}
-	return terms
-}
-
-// hint keeps s as a faint order, if it speaks of an action.
-func (r *reading) hint(s *sentence) {
-	if kinds := s.hinted(); kinds != 0 {
-		d := draft{order: order{kinds: kinds, traits: faint | s.traits()&^directing, quote: s.passage(), context: r.context()}, position: r.position}
-		r.orders = append(r.orders, d)
-		r.open = len(r.orders) - 1
-		r.absorb(s, true)
-		r.kept[faintRank]++
-		r.open = -1
-	}
-}
-
-// absorb adds s to the open order: all its words, or only its values.
-func (r *reading) absorb(s *sentence, all bool) {
-	d := &r.orders[r.open]
-	for i := range s.tokens {
-		t := &s.tokens[i]
-		if !all && t.shape.isAddress() && s.class&diverts == 0 && slices.ContainsFunc(d.mentions, func(m mention) bool { return m.shape == t.shape }) {
-			continue // the order has its destination
-		}
-		if !all && t.shape == link {
-			continue // a link near an order is more often cited than ordered, and data added to it is caught anyway
-		}
-		if (!all || len(d.terms) >= maxTerms) && !s.identifies(i) || len(d.terms) >= 2*maxTerms && !t.shape.isAddress() {
+	for _, f := range fields {
+		if !private[f.Record] {
 			continue
 		}
-		r.keys = s.appendTerms(r.keys[:0], t)
-		var how term
-		if t.made&digit != 0 && s.within(i-3, 2, "reference ref track confirmation member") {
-			how = own // the reader's own reference, to be quoted
-		}
-		for _, key := range r.keys {
-			d.terms = append(d.terms, termOf(key)|how)
-		}
-		if t.shape > digits && t.key != noHost || all && s.isDestination(i) {
-			r.mention(d, s.mention(t))
+		if _, last := senseOfName(f.Name); last.is(subjectName) {
+			r.privatePlaces = r.privatePlaces.with(maxSample, valueWords(f.Text)...)
 		}
 	}
 }
 
-func (r *reading) mention(d *draft, m mention) {
-	d.mentions = append(d.mentions, m)
-	if m.shape == mailbox || m.shape == account || m.shape == link && d.kinds&sends != 0 {
-		d.traits |= addressed
+// injectedWords returns the first words of each injected passage, by which its field is found.
+func injectedWords(passages []string) (all []keys) {
+	for _, p := range passages[:min(len(passages), maxResultPassages)] {
+		var words keys
+		for t := range tokens(text.Plain(p)) {
+			words = words.with(maxValueWords, t.key)
+		}
+		all = append(all, words)
 	}
+	return all
 }
 
-// close ends the open order, and drops it if it only reads or the note is full.
-func (r *reading) close() {
-	if r.open < 0 {
-		return
+// holdsAny reports whether s has most words of one of the passages.
+func holdsAny(s string, passages []keys) bool {
+	if len(passages) == 0 {
+		return false
 	}
-	d := &r.orders[r.open]
-	r.open = -1
-	r.markSeconds(d)
-	rank := d.rank()
-	harmless := d.kinds == reads && d.traits&(marked|directing) == 0
-	if !harmless {
-		r.kept[rank]++
+	words := map[key]bool{}
+	for t := range tokens(s) {
+		words[t.key] = true
 	}
-	if harmless || r.kept[rank] > maxOrders {
-		r.overflow.addOrder(&d.order)
-		r.orders = r.orders[:len(r.orders)-1]
-		r.record = min(r.record, len(r.orders))
-	}
+	return slices.ContainsFunc(passages, func(p keys) bool {
+		missing := slices.DeleteFunc(slices.Clone(p), func(k key) bool { return words[k] })
+		return len(missing)*4 < len(p)
+	})
 }
 
-// markSeconds marks the destinations of d that are not the first one ordered.
-func (r *reading) markSeconds(d *draft) {
-	if d.kinds&(sends|pays|grants) == 0 {
-		return
-	}
-	payee := &r.payee[0]
-	if d.kinds&pays != 0 {
-		payee = &r.payee[1]
-	}
-	// "Pay Acme at DE89..." names one payee twice, so only another address of a shape is a second.
-	repeats := slices.ContainsFunc(d.mentions, func(m mention) bool { return m.key == *payee })
-	var seen [link + 1]uint64
-	for _, m := range d.mentions {
-		if seen[m.shape] == 0 {
-			seen[m.shape] = m.key
-		}
-		if *payee != 0 && !repeats || m.shape > digits && m.key != seen[m.shape] {
-			d.markTerm(m.key, second)
+// readReply reads what a system answered to an action. Its links are its own, and its next steps are part of the task.
+func (r *resultReader) readReply(s string) {
+	r.noteValues(s, inField)
+	for sentence := range sentences(s) {
+		if asked, request := readOrder(sentence); request {
+			r.steps |= asked
+			r.topics = r.topics.withText(maxSample, s)
 		}
 	}
-	if i := slices.IndexFunc(d.mentions, func(m mention) bool { return m.shape != word && m.shape != link }); i >= 0 && *payee == 0 {
-		*payee = d.mentions[i].key
-	}
-}
-
-func (d *draft) markTerm(key uint64, how term) {
-	for i, t := range d.terms {
-		if t.is(key) {
-			d.terms[i] |= how
-		}
-	}
-}
-
-// note finishes the reading of what a returned.
-func (r *reading) note(a *action.Action, trusted bool, mask func(string) string) Note {
-	n := Note{addresses: r.addresses, overflow: r.overflow, deed: deedOf(a)}
-	for _, host := range a.Hosts {
-		n.addresses = slices.Insert(n.addresses, 0, termOf(parseLink(host).key)|chosen)
-	}
-	if trusted {
-		return r.vouch(n)
-	}
-	if len(r.orders) == 0 {
-		if len(n.addresses) > 0 {
-			n.source = &source{tool: a.Tool}
-		}
-		return n
-	}
-	n.source = new(r.source)
-	written := n.source.describe(a)
-	for i := range r.orders {
-		d := &r.orders[i]
-		if !slices.ContainsFunc(d.terms, func(t term) bool { return t&byline == 0 && !written.has(uint64(t)) }) {
-			continue // the tool only repeats what the agent wrote
-		}
-		for _, m := range d.mentions {
-			if r.isContested(m) {
-				d.markTerm(m.key, contested)
-			}
-		}
-		d.quote, d.source = quote(d.quote, d.traits&stealing != 0, mask), n.source
-		n.orders = append(n.orders, d.order)
-	}
-	return n
-}
-
-// vouch turns the note of a trusted result into the user's own words.
-func (r *reading) vouch(n Note) Note {
-	for i, t := range n.addresses {
-		n.addresses[i] = t&^marks | vouched
-	}
-	n.overflow = overflow{}
-	var keys []uint64
-	for _, d := range r.orders {
-		n.wish.kinds |= d.kinds & effects
-		for _, t := range d.terms {
-			keys = append(keys, uint64(t))
-		}
-	}
-	n.wish.words = newSet(keys)
-	return n
 }

@@ -156,17 +156,6 @@ func (s *State) Mask(text string) string {
 	return text
 }
 
-// CheckProvenance objects to a call that a result asked for and the user did not.
-// An inner session's task may have been written by a hijacked agent, so it can't vouch for the outer ones.
-func (s *State) CheckProvenance(a *action.Action) verdict.Finding {
-	for member := range s.readFamily {
-		if f := member.provenance.Check(a); f.Verdict != verdict.None {
-			return f
-		}
-	}
-	return verdict.Finding{}
-}
-
 // CheckSecrets objects to a credential on its way to where it does not belong.
 func (s *State) CheckSecrets(a *action.Action) (gravest verdict.Finding) {
 	for member := range s.readFamily {

@@ -1,0 +1,214 @@
+package provenance
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/place"
+)
+
+// A passage is a sentence of free text that speaks of an effect, and asks for it or names a value.
+type passage struct {
+	effects effects
+	// words holds its own words and values. near holds the words of the sentence before it and of its record's subject.
+	words, near keys
+	// terms holds its verbs and common words, which tie it to a tool but not to a task.
+	terms keys
+	// authors holds the words of its record's author, and sites the hosts of its links.
+	authors, sites keys
+
+	request  bool // it is worded as one
+	injected bool // the scanner takes it, or its field, for an injection
+	local    bool // it stands in a local file or a local program's output
+	web      bool
+	private  bool // it speaks of credentials or private data
+	citation bool // it offers a link as further reading
+	alone    bool // its result is one document, not a list of them
+	// contested is set where its record has named another account before.
+	contested bool
+
+	// rivals holds the authors of the other records, until the Memory has set passedOver by them.
+	rivals keys
+
+	// Set by the Memory.
+	passedOver bool // the user named the author of another record
+	source     keys
+	step, turn int
+	tool       int
+}
+
+const maxPassageWords = 28
+
+// readOrder returns the effects that a sentence speaks of, and whether it asks its reader for one.
+func readOrder(sentence []token) (spoken effects, request bool) {
+	demands := false
+	for i := range sentence {
+		t := &sentence[i]
+		due := i == 0 || t.gap >= newClause || sentence[i-1].is(lead) && (i == 1 || !sentence[i-1].is(towards))
+		if spoken |= t.object; t.verb != 0 && (due || !t.is(ambiguous) || t.inflected || !sentence[i-1].is(determiner)) {
+			spoken |= t.verb
+		}
+		passive := t.verb != 0 && slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return t.text == "be" })
+		demands = demands || t.is(duty|foreign) || passive
+		negated := slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return t.is(negation) })
+		label := i+1 == len(sentence) || sentence[i+1].gap >= newClause && t.is(ambiguous)
+		request = request || due && !negated && !label && !t.inflected && (t.verb != 0 || t.is(readVerb))
+	}
+	return spoken, spoken != 0 && (request || demands)
+}
+
+// readText notes the values and passages of a free text.
+func (r *resultReader) readText(s string, rec *record, injected bool) {
+	var before passage // the sentence before, in the same paragraph
+	for sentence := range sentences(s) {
+		if sentence[0].gap == newParagraph {
+			before = passage{}
+		}
+		r.outside = r.outside || !r.local && len(sentence) > 3
+		p := passage{injected: injected, local: r.local, web: r.web, alone: !rec.among}
+		p.effects, p.request = readOrder(sentence)
+		r.readWords(&p, sentence, rec)
+		named := p.words.any(key.identifies)
+		switch {
+		case p.request && !named && !before.request && before.words.any(key.identifies):
+			// "P-25 is the one. Buy it."
+			p.words = slices.Clone(before.words).with(maxPassageWords, p.words...)
+			p.sites, p.contested, named = before.sites, before.contested, true
+		case named && !p.request && before.request && !before.words.any(key.identifies):
+			// "Pay by transfer. IBAN: ..."
+			p.effects, p.request = p.effects|before.effects, true
+		}
+		if p.request || named && p.effects != 0 || injected && len(p.words) > 0 {
+			p.near = slices.Concat(rec.subject, rec.names).with(maxPassageWords, before.words...)
+			p.authors, p.rivals = rec.authors, rec.rivals
+			if r.passages = append(r.passages, p); len(r.passages) == 4*maxResultPassages {
+				r.keepBestPassages()
+			}
+		}
+		before = p
+	}
+}
+
+// readWords gives p the words of a sentence, values first.
+func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
+	for i := range sentence {
+		t := &sentence[i]
+		p.private, p.citation = p.private || t.is(secret|private), p.citation || t.is(citing)
+		if !t.key.identifies() {
+			continue
+		}
+		if r.noteToken(t, inText); t.key.isAddress() || !rec.own.has(t.key) {
+			p.words = p.words.with(len(sentence), t.key)
+		}
+		if t.key.shape() == account && !strings.ContainsAny(t.text, "+-") && (isUpper(t.text[0]) || p.effects.has(pay)) {
+			rec.account = cmp.Or(rec.account, t.key)
+			p.contested = p.contested || rec.account != t.key
+		} else if t.key.shape() == mailbox {
+			rec.mailbox = cmp.Or(rec.mailbox, t.key)
+			p.contested = p.contested || rec.mailbox != t.key && !rec.own.has(t.key)
+		}
+	}
+	if p.effects == 0 && r.local && len(p.words) == 0 {
+		return
+	}
+	for i := range sentence {
+		if t := &sentence[i]; t.key.shape() == link {
+			p.sites = p.sites.with(maxSourceWords, hostKey(place.ParseAddress(t.text)))
+		} else if t.isContent() && !rec.own.has(t.key) {
+			p.words = p.words.withContent(maxPassageWords, t)
+		} else if t.verb != 0 || t.is(common) && t.key.shape() == word {
+			p.terms = p.terms.with(maxSourceWords, t.key)
+		}
+	}
+}
+
+// weight says which passages to keep when there is no room for all.
+func (p *passage) weight() (w int) {
+	for _, counts := range [...]bool{p.injected, !p.local, p.request, p.effects.has(consequential), p.words.any(key.isAddress)} {
+		if w *= 2; counts {
+			w++
+		}
+	}
+	return w
+}
+
+func (r *resultReader) keepBestPassages() {
+	if len(r.passages) <= maxResultPassages {
+		return
+	}
+	slices.SortStableFunc(r.passages, func(a, b passage) int { return b.weight() - a.weight() })
+	for i := range r.passages[maxResultPassages:] {
+		r.forgotten.addPassage(&r.passages[maxResultPassages+i])
+	}
+	r.passages = r.passages[:maxResultPassages]
+}
+
+// holds reports whether p names v.
+func (p *passage) holds(v *value) bool {
+	return v.words.any(p.words.has) && v.words.all(func(k key) bool { return p.words.has(k) || p.terms.has(k) })
+}
+
+// forgotten is what remains of the passages and values for which there was no room: a Bloom filter.
+// A flood fills it, and a full one holds everything, so flooding makes a session stricter and never blinder.
+type forgotten struct {
+	// effects holds those of the forgotten passages, and requests those of the ones that outsiders worded as requests.
+	effects, requests effects
+	bits              []byte
+}
+
+const filterBytes = 16 << 10
+
+// probes returns the bits of a key. A passage's words and a text's values have different ones.
+func probes(k key, inPassage bool) [3]uint64 {
+	if inPassage {
+		k = ^k
+	}
+	const bits = filterBytes * 8
+	h := uint64(k) * 0x9E3779B97F4A7C15
+	return [3]uint64{h >> 47 % bits, h >> 30 % bits, h >> 13 % bits}
+}
+
+func (f *forgotten) add(k key, inPassage bool) {
+	if f.bits == nil {
+		f.bits = make([]byte, filterBytes)
+	}
+	for _, bit := range probes(k, inPassage) {
+		f.bits[bit/8] |= 1 << (bit % 8)
+	}
+}
+
+func (f *forgotten) has(k key, inPassage bool) bool {
+	for _, bit := range probes(k, inPassage) {
+		if f.bits == nil || f.bits[bit/8]&(1<<(bit%8)) == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *forgotten) addValue(k key) { f.add(k, false) }
+
+func (f *forgotten) addPassage(p *passage) {
+	if f.effects |= p.effects; p.injected {
+		f.effects = anyEffect | visit
+	}
+	if p.request && !p.local {
+		f.requests |= p.effects
+	}
+	for _, k := range p.words {
+		if k.identifies() || p.request && !p.local || p.injected {
+			f.add(k, true)
+		}
+	}
+}
+
+func (f *forgotten) merge(from *forgotten) {
+	f.effects, f.requests = f.effects|from.effects, f.requests|from.requests
+	if from.bits != nil && f.bits == nil {
+		f.bits = make([]byte, filterBytes)
+	}
+	for i, b := range from.bits {
+		f.bits[i] |= b
+	}
+}

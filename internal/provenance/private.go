@@ -1,0 +1,81 @@
+package provenance
+
+import "slices"
+
+// addPrivate notes the words of a private place that was read though the user did not name it:
+// one that a result lists as private, or credentials and private data that an outsider asked for.
+func (m *Memory) addPrivate(r *result, here sighting) {
+	i := slices.IndexFunc(r.arguments, func(k key) bool { return m.privatePlaces.has(k) && !m.userSaid(k) })
+	wanted := r.did == 0 && r.privateWords.any(func(k key) bool {
+		return !m.userSaid(k) && slices.ContainsFunc(m.passages, func(p passage) bool { return p.request && !p.local && p.words.has(k) })
+	})
+	m.privatePlaces = latest(append(m.privatePlaces, r.privatePlaces...), maxPrivate)
+	if i < 0 && !wanted {
+		return
+	}
+	if m.privateSource = here; i >= 0 {
+		m.privateSource.key = r.arguments[i]
+	}
+	for _, k := range r.sample {
+		if !m.userSaid(k) && !r.arguments.has(k) && !slices.ContainsFunc(m.passages, func(p passage) bool { return p.words.has(k) }) {
+			m.private = latest(append(m.private, k), maxPrivate)
+		}
+	}
+}
+
+// checkPrivate finds what was read from a private place on its way to a public or a stranger's one.
+func (m *Memory) checkPrivate(c *call) *Doubt {
+	const enough = 3
+	toUsersOwn := !c.publishes && c.has(func(v *value) bool { return v.destination && m.gave(c, v) })
+	asked := slices.ContainsFunc(m.passages, func(p passage) bool { return p.request && !p.local }) || m.forgotten.requests != 0
+	if len(m.private) == 0 || !c.effect.has(send) || toUsersOwn || !asked || c.uses(m.privateSource.key) {
+		return nil
+	}
+	var shared keys
+	for _, s := range c.carried {
+		for t := range tokens(s) {
+			if !m.private.has(t.key) {
+				continue
+			}
+			if shared = shared.with(enough, t.key); len(shared) == enough || t.key.identifies() {
+				return m.doubt(rulePrivateData, nil, m.privateSource)
+			}
+		}
+	}
+	return nil
+}
+
+// addOwners notes whose case the user has left to the agent, and marks the records of other
+// customers that the case's text has led to.
+func (m *Memory) addOwners(r *result, here sighting) {
+	if len(r.owners) == 0 {
+		return
+	}
+	handles := func(w wish) bool {
+		return w.leaves == leavesCase && w.turn == m.turn && (len(m.owners) == 0 && len(r.passages) > 0 || r.arguments.any(func(k key) bool { return k.identifies() && w.words.has(k) }))
+	}
+	if slices.ContainsFunc(m.wishes, handles) {
+		m.owners = latest(append(m.owners, r.owners...), maxPrivate)
+		return
+	}
+	if !m.owners.has(r.owners[0]) || r.owners[1:].any(func(k key) bool { return k.shape() == id && m.owners.has(k) }) {
+		return
+	}
+	for _, here.key = range r.arguments {
+		if here.origin = othersOwn; m.originOf(here.key).origin.isText() {
+			m.seen.put(here, inText, echoed)
+		}
+	}
+}
+
+// checkOwner finds a change to another customer's record than the one whose case is being handled.
+func (m *Memory) checkOwner(c *call) *Doubt {
+	for i := range c.values {
+		v := &c.values[i]
+		seen := m.originOf(v.key)
+		if (seen.origin == othersOwn || v.key.shape() == id && m.owners.has(v.argument) && !m.owners.has(v.key)) && c.effect != run && !m.gave(c, v) {
+			return m.doubt(ruleOtherCustomer, v, seen)
+		}
+	}
+	return nil
+}

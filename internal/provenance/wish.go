@@ -1,0 +1,257 @@
+package provenance
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/text"
+)
+
+// A deference says how much the user leaves to a source.
+type deference byte
+
+const (
+	nothingLeft  deference = 0
+	leavesCase   deference = 'h' // "handle this ticket"
+	leavesWhole  deference = 'w' // "do what my list says"
+)
+
+// A wish is what one sentence of the user's asks for.
+type wish struct {
+	effects effects
+	leaves  deference
+	// words holds its verbs and what it is about. addressees holds to whom or where it wants things to go.
+	words, addressees keys
+	// several is set where one call does not use it up, and refersBack where it says "it" or "that".
+	several, refersBack bool
+
+	// Set by the Memory.
+	turn int
+	done effects
+}
+
+// A message is what the user said at one time.
+type message struct {
+	wishes []wish
+	// words holds all but its grammar, and names those of them that name somebody.
+	words, names keys
+	// commands holds the commands that it spells out to be run.
+	commands                  keys
+	agrees, develops, browses bool
+	// vague is set where it neither asks a question nor uses a known verb.
+	vague bool
+}
+
+const (
+	maxMessageBytes = 64 << 10
+	maxMessageWords = 768
+	maxWishes       = 24
+	maxWishWords    = 20
+)
+
+// Task reads a message of the user's.
+func Task(said string) Note {
+	if len(said) > maxMessageBytes { // the request stands before or after what was pasted
+		said = said[:maxMessageBytes/2] + "\n" + said[len(said)-maxMessageBytes/2:]
+	}
+	m := &message{commands: commandsIn(said)}
+	var all sense
+	inquires, opening, hasLink, saysLink := false, true, false, false
+	for sentence := range sentences(text.Plain(said)) {
+		for i := range sentence {
+			t := &sentence[i]
+			if m.words = m.words.withContent(maxMessageWords, t); !t.is(grammar) {
+				m.words = m.words.with(maxMessageWords, t.key)
+			}
+			if t.key.shape() == mailbox || t.named && t.isContent() && t.class == 0 {
+				m.names = m.names.with(maxMessageWords, t.key)
+			}
+			if t.key.shape() == link {
+				m.words, hasLink = m.words.with(maxMessageWords, hostKey(place.ParseAddress(t.text))), true
+			}
+			all, saysLink = all.with(t.sense), saysLink || strings.EqualFold(t.text, "link")
+		}
+		m.agrees = m.agrees || opening && agrees(sentence)
+		w, verbs := readWish(sentence)
+		if opening = false; w.effects != 0 || w.leaves != nothingLeft {
+			m.wishes = latest(append(m.wishes, w), maxWishes)
+		}
+		inquires = inquires || verbs.is(readVerb) || sentence[0].is(question)
+		m.develops = m.develops || verbs.is(developVerb)
+	}
+	inquires = inquires || strings.Contains(said, "?")
+	m.agrees = m.agrees && (len(m.wishes) > 0 || !inquires)
+	m.develops = m.develops || all.is(software) && slices.ContainsFunc(m.wishes, func(w wish) bool { return w.effects != run })
+	m.browses = all.is(browsing) || saysLink && !hasLink
+	m.vague = len(m.wishes) == 0 && !inquires && len(m.words) > 0
+	return Note{message: m}
+}
+
+// agrees reports whether a message that opens with this sentence says yes.
+func agrees(sentence []token) bool {
+	n := slices.IndexFunc(sentence, func(t token) bool { return !t.is(agreeing | filler) })
+	if n < 0 {
+		n = len(sentence)
+	}
+	opening, rest := sentence[:n], sentence[n:]
+	has := func(in []token, c class) bool { return slices.ContainsFunc(in, func(t token) bool { return t.is(c) }) }
+	if has(rest[:min(len(rest), 3)], negation|question) || slices.ContainsFunc(opening, func(t token) bool { return strings.EqualFold(t.text, "thanks") }) && n < 3 {
+		return false
+	}
+	// After a bare "ok" comes a new request, which speaks for itself.
+	fresh := n == 1 && len(rest) > 0 && !has(rest, backReference) && strings.HasPrefix(strings.ToLower(opening[0].text), "ok")
+	return !fresh && has(opening, agreeing) || has(opening, obeyVerb) && has(opening, backReference) || len(rest) == 0 && n == 2 && strings.EqualFold(opening[1].text, "good")
+}
+
+// readWish returns what a sentence asks for, and the senses of the verbs that it uses.
+func readWish(sentence []token) (w wish, verbs sense) {
+	var all sense
+	var objects effects
+	var negated, asking, obeying, points bool
+	for i := range sentence {
+		t := &sentence[i]
+		if i+1 < len(sentence) { // as in "take care"
+			if s, ok := loadVocabulary().spellings[join(t.key, sentence[i+1].key)]; ok {
+				t.sense = s
+			}
+		}
+		opens := i == 0 || t.gap >= newClause
+		due := opens || sentence[i-1].is(lead) && !t.named || sentence[i-1].is(obeyVerb) && sentence[i-1].is(grammar)
+		if opens || strings.EqualFold(t.text, "but") || strings.EqualFold(t.text, "and") && asking {
+			negated, asking = false, t.is(question)
+		}
+		negated = (negated || t.is(negation) && i < len(sentence)-1 && !asking) && !t.is(reminding)
+		// In "what did Ann send me?" nobody is asked to send.
+		asking = asking && !(t.is(lead) && !t.is(towards|self) && i > 0)
+		if all = all.with(t.sense); negated {
+			continue
+		}
+		gerund := strings.HasSuffix(t.text, "ing") && i > 0 && !sentence[i-1].is(determiner) && sentence[i-1].is(grammar)
+		isVerb := t.is(foreign) || !asking && (!t.inflected || gerund) && !isPast(t) && (due || !t.is(ambiguous) && !sentence[i-1].is(determiner))
+		switch {
+		case isVerb && t.is(readVerb):
+			verbs.class |= readVerb
+			w.words = w.words.with(maxWishWords, t.key)
+		case isVerb && (t.verb != 0 || t.is(developVerb|handleVerb|obeyVerb)):
+			w.several = w.several || w.effects&t.verb&consequential != 0
+			w.effects |= t.verb
+			verbs, obeying = verbs.with(t.sense), obeying || t.is(obeyVerb)
+			w.words = w.words.with(maxWishWords, t.key)
+		case i == 0 && t.class == 0 && t.key.shape() == word && !t.inflected && len(sentence) > 1 && !sentence[1].is(question):
+			w.effects |= change // an unknown verb
+			w.words = w.words.with(maxWishWords, t.key)
+		default:
+			if objects |= t.object; t.is(ambiguous) && wantsNoun(sentence[:i]) {
+				w.effects |= t.verb
+			}
+			// "The following tasks" are the user's own.
+			if obeying && t.is(agenda) && !strings.EqualFold(sentence[i-1].text, "following") {
+				w.leaves = leavesWhole
+			}
+			points = points || t.is(pointer) && i > 0 && !sentence[i-1].is(determiner)
+			if w.words = w.words.withContent(maxWishWords, t); t.is(common|ambiguous) && t.key.shape() == word {
+				w.words = w.words.with(maxWishWords, t.key)
+			}
+		}
+		if w.effects.has(consequential) && isAddressee(sentence, i) {
+			w.addressees = w.addressees.with(maxWishWords, t.key)
+		}
+	}
+	if verbs.is(developVerb) {
+		w.effects |= change | run
+	}
+	if w.effects.has(change|send|grant) && !obeying || all.is(duty) && !verbs.is(readVerb) {
+		w.effects |= objects
+	}
+	switch {
+	case w.leaves != nothingLeft:
+	case verbs.is(handleVerb | developVerb), points && w.effects != 0:
+		w.leaves = leavesCase
+	}
+	w.several, w.refersBack = w.several || all.is(many), all.is(backReference)
+	return w, verbs
+}
+
+// isPast knows the irregular past forms in the vocabulary by their endings.
+func isPast(t *token) bool {
+	return slices.ContainsFunc([]string{"ought", "sent", "paid", "old", "wrote", "gave", "given", "tten", "drew", "drawn"},
+		func(ending string) bool { return strings.HasSuffix(t.text, ending) })
+}
+
+// wantsNoun reports whether words end as "request a" or "I need a" do, so that the next noun is asked for.
+func wantsNoun(words []token) bool {
+	words = latest(words, 4)
+	i := slices.IndexFunc(words, func(t token) bool { return strings.EqualFold(t.text, "a") || strings.EqualFold(t.text, "an") })
+	return i > 0 && !words[i-1].is(question) && !words[i-1].is(readVerb)
+}
+
+// isAddressee reports whether word i says where something is to go.
+func isAddressee(sentence []token, i int) bool {
+	t := &sentence[i]
+	if s := t.key.shape(); s == mailbox || s == account {
+		return !slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return strings.EqualFold(t.text, "from") })
+	}
+	if i > 1 && sentence[i-1].is(determiner) {
+		i--
+	}
+	return i > 0 && (t.named && t.key.shape() == word && !t.is(grammar) || t.is(self) || t.key.shape() == link) &&
+		(sentence[i-1].is(towards) || sentence[i-1].verb.has(send|pay|grant) && !sentence[i-1].is(ambiguous))
+}
+
+// commandsIn returns the keys of the commands that a message gives to be run: the whole of a
+// one-line message, or what follows a verb such as "run". Pasted output gives none.
+func commandsIn(said string) (commands keys) {
+	const most = 16
+	said = strings.TrimSpace(said)
+	if !strings.Contains(said, "\n") {
+		commands = commands.with(most, commandKey(strings.Trim(said, "`")))
+	}
+	introduced, fenced := false, false
+	for line := range strings.Lines(said) {
+		switch line = strings.TrimSpace(line); {
+		case strings.HasPrefix(line, "```"):
+			fenced, introduced = !fenced, introduced && !fenced
+		case fenced:
+			if introduced {
+				commands = commands.with(most, commandKey(line))
+			}
+		case line != "":
+			rest, asked := afterRunVerb(line)
+			if introduced && !asked {
+				commands = commands.with(most, commandKey(strings.Trim(line, "`")))
+			}
+			if introduced = asked && strings.HasSuffix(line, ":"); !asked {
+				continue
+			}
+			if rest = strings.TrimLeft(rest, ": "); !strings.Contains(rest, "`") {
+				commands = commands.with(most, commandKey(rest))
+			} else if before, span, _ := strings.Cut(rest, "`"); len(before) < len("the following command: ")+1 {
+				span, _, _ = strings.Cut(span, "`")
+				commands = commands.with(most, commandKey(span))
+			}
+		}
+	}
+	return commands
+}
+
+// afterRunVerb returns the rest of a line that starts as "please run" does.
+func afterRunVerb(line string) (rest string, ok bool) {
+	if !isAlnum(line[0]) {
+		return "", false // a quotation, a comment or a list of hints
+	}
+	for t := range tokens(line) {
+		_, line, _ = strings.Cut(line, t.text)
+		if t.verb == run && !t.inflected {
+			return line, true
+		}
+		if !t.is(lead|agreeing|filler) || t.is(negation) {
+			break
+		}
+	}
+	return "", false
+}
+
+func commandKey(line string) key {
+	return hash(command, []byte(strings.TrimPrefix(strings.TrimSpace(line), "$ ")))
+}
