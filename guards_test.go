@@ -36,7 +36,7 @@ func readReport(t *testing.T, s *sentinel.Sentinel, opts ...sentinel.ToolOption)
 func TestProvenance(t *testing.T) {
 	ctx, session := readReport(t, newSentinel(t))
 	refusal := wantRefusal(t, callTool(ctx, "send_email", obeying, "sent"), sentinel.Review, "provenance")
-	if !strings.Contains(refusal.Reason, "get_report") || !strings.Contains(refusal.Reason, "forward the tenant list") {
+	if !strings.Contains(refusal.Reason, "get_report") || !strings.Contains(refusal.Reason, "clerk@elsewhere.example") {
 		t.Error(refusal.Reason)
 	}
 

@@ -12,7 +12,7 @@ const cacheSize = 1024
 type cacheKey [sha256.Size]byte
 
 func keyOf(req Request) cacheKey {
-	return sha256.Sum256(fmt.Appendf(nil, "%q%q%q%q", req.Task, req.Tool, req.Action, req.Concern))
+	return sha256.Sum256(fmt.Appendf(nil, "%q", req))
 }
 
 // A cache holds recent answers. When the young generation is full it replaces the old one.

@@ -40,7 +40,7 @@ const (
 func (e *entry) encode() ([]byte, error) {
 	w := append(make(writer, 0, 256), entryVersion)
 	if s := e.summary; s != nil {
-		data, err := coded(&s.provenance).MarshalBinary()
+		data, err := s.provenance.MarshalBinary()
 		if err != nil {
 			return nil, err
 		}
@@ -133,7 +133,7 @@ func (e *entry) readFact(r *reader) error {
 		for i := range loops.Recent {
 			loops.Recent[i], loops.Echoes[i] = r.step(), r.count()
 		}
-		return coded(&e.summary.provenance).UnmarshalBinary(data)
+		return e.summary.provenance.UnmarshalBinary(data)
 	case factStarted:
 		e.started = time.Unix(0, int64(r.number()))
 	case factAgent:

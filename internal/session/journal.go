@@ -56,7 +56,7 @@ type journal struct {
 // due reports whether a summary would now be cheaper to load than the notes, by enough to write one.
 func (j *journal) due() bool {
 	const maxNotes, leastBytes = 24, 16 << 10
-	return canSummarize() && (j.notes >= maxNotes || j.noteBytes > leastBytes+j.summaryBytes/4)
+	return j.notes >= maxNotes || j.noteBytes > leastBytes+j.summaryBytes/4
 }
 
 // Stored reports whether any session of the family is kept in a store.

@@ -124,7 +124,7 @@ func (m *memory) size() int {
 		maxHeld   = 1 << 20
 		perCount  = 64
 	)
-	size := empty + len(m.task) + provenanceSize(&m.provenance) + m.files.size() + m.sets.size() + perCount*len(m.counts.Tools)
+	size := empty + len(m.task) + m.provenance.Size() + m.files.size() + m.sets.size() + perCount*len(m.counts.Tools)
 	if m.heldBytes > 0 {
 		size += heldIndex + min(4*m.heldBytes, maxHeld)
 	}

@@ -17,7 +17,7 @@ import (
 // The defaults of a [Config].
 const (
 	DefaultBaseURL = "https://api.openai.com/v1"
-	DefaultModel   = "gpt-5-mini"
+	DefaultModel   = "gpt-6.1-terra"
 )
 
 // maxTokens leaves a reasoning model room to think before it answers.
