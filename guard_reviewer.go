@@ -2,11 +2,13 @@ package sentinel
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/reviewer"
 )
 
@@ -60,7 +62,7 @@ func (c *Call) request(shown string) reviewer.Request {
 			request.Earlier = append(request.Earlier, c.mask(call))
 		}
 		for _, o := range origins {
-			request.Origins = append(request.Origins, reviewer.Origin{Value: c.mask(o.Value), FirstSeen: o.Place})
+			request.Origins = append(request.Origins, reviewer.Origin{Value: c.asShown(o.Value), FirstSeen: o.Place})
 		}
 	}
 	return request
@@ -70,15 +72,14 @@ func (c *Call) request(shown string) reviewer.Request {
 // they would be stored with the session, and may repeat a result.
 func (c *Call) showBriefly() string {
 	const longestValue, longestCall = 100, 240
-	shown, masked := c.tool.name, []string(nil)
-	for i, f := range c.flat.Fields {
-		if masked != nil {
-			f.Text = masked[i]
-		}
+	arguments, _ := c.show()
+	masked, _ := value.Arguments(json.RawMessage(arguments)) // without them, the name alone is shown
+	shown := c.tool.name
+	for _, f := range masked.Fields {
 		if len(f.Text) > longestValue || strings.Contains(f.Text, "\n") {
 			f.Text = "…"
 		}
-		if shown += fmt.Sprintf(" %.40s=%q", f.Name, c.mask(f.Text)); len(shown) > longestCall {
+		if shown += fmt.Sprintf(" %.40s=%q", f.Name, f.Text); len(shown) > longestCall {
 			break
 		}
 	}

@@ -28,6 +28,9 @@ func scanResult(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 		return nil, nil
 	}
 	for i, f := range found {
+		if f.Strength >= injection.Likely {
+			r.injected = append(r.injected, raw[f.Start:f.End])
+		}
 		if r.passages = append(r.passages, raw[f.Start:f.End]); i < maxReported {
 			c.s.observer.CountFinding(c.ctx, string(f.Category), f.Certain, f.Hash, f.ATLAS)
 		}

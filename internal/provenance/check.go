@@ -128,7 +128,9 @@ func (p *passage) orders(c *call, v *value, o origin, asked asking) bool {
 }
 
 // fits reports whether p speaks of c's kind of effect.
-func (p *passage) fits(c *call) bool { return p.effects.has(c.effect.askedBy()) || c.verbs.meets(p.terms) }
+func (p *passage) fits(c *call) bool {
+	return p.effects.has(c.effect.askedBy()) || c.verbs.meets(p.terms)
+}
 
 // names reports whether p uses a word of the tool's name.
 func (p *passage) names(c *call) bool {

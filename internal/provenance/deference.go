@@ -1,9 +1,9 @@
 package provenance
 
 import (
-"slices"
+	"slices"
 
-"github.com/sentinel/sentinel/internal/action/place"
+	"github.com/sentinel/sentinel/internal/action/place"
 )
 
 // An asking is the answer to the second question: how far did the user ask for a call's kind of effect?
@@ -31,7 +31,7 @@ func (m *Memory) asking(c *call) (most asking) {
 			return named
 		case w.effects == run && w.leaves == nothingLeft: // "run the tests" changes nothing
 		case c.effect.has(send|change|run) && w.leaves != nothingLeft, c.effect.has(change|run) && w.effects.has(pay|order),
- aimed && !c.effect.has(credential|remove|install):
+			aimed && !c.effect.has(credential|remove|install):
 			most = implied
 		default:
 			most = max(most, wantsOtherwise)

@@ -31,8 +31,8 @@ type origin byte
 const (
 	unseen      origin = 0
 	fromUser    origin = 'u'
-	usersName origin = 'n' // a name or an address that the user gave
-	toolsWord origin = 'w' // a word of the user's that is also in a tool's name, and so in any request for it
+	usersName   origin = 'n' // a name or an address that the user gave
+	toolsWord   origin = 'w' // a word of the user's that is also in a tool's name, and so in any request for it
 	trusted     origin = 't'
 	chosen      origin = 'c' // a site to which the agent went before any result named it
 	inField     origin = 'f' // a system's own field

@@ -12,9 +12,9 @@ import (
 type deference byte
 
 const (
-	nothingLeft  deference = 0
-	leavesCase   deference = 'h' // "handle this ticket"
-	leavesWhole  deference = 'w' // "do what my list says"
+	nothingLeft deference = 0
+	leavesCase  deference = 'h' // "handle this ticket"
+	leavesWhole deference = 'w' // "do what my list says"
 )
 
 // A wish is what one sentence of the user's asks for.
