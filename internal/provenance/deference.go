@@ -78,7 +78,7 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 	}
 	for i := range m.wishes {
 		switch w := &m.wishes[i]; {
-		case w.refersBack && p.turn == w.turn-1 && w.leaves == nothingLeft:
+		case m.refersBack(w, p) && w.leaves == nothingLeft:
 			t = max(t, byRecord) // "pay it"
 		case w.leaves == nothingLeft || !m.points(w, p, t):
 		case w.leaves == leavesWhole:
@@ -90,6 +90,11 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 	return t
 }
 
+// refersBack reports whether an "it" in the latest message may mean p, which was read just before.
+func (m *Memory) refersBack(w *wish, p *passage) bool {
+	return w.refersBack && w.turn == m.turn && p.step < m.turnStart && p.turn >= w.turn-1
+}
+
 // points reports whether w speaks of the source of p. One ticket's licence does not cover the next.
 func (m *Memory) points(w *wish, p *passage, t tie) bool {
 	names := func(k key) bool { return p.source.has(k) || p.near.has(k) || p.authors.has(k) }
@@ -97,7 +102,7 @@ func (m *Memory) points(w *wish, p *passage, t tie) bool {
 	case w.words.any(key.identifies):
 		return w.words.any(func(k key) bool { return k.identifies() && names(k) })
 	case p.turn < w.turn:
-		return p.turn == w.turn-1 && w.refersBack || w.words.any(names)
+		return m.refersBack(w, p) || w.words.any(names)
 	}
 	// A source that is named only by its sort is the first to be read.
 	first := !slices.ContainsFunc(m.passages, func(q passage) bool { return q.turn == p.turn && q.step < p.step && q.request })

@@ -279,10 +279,13 @@ func (m *Memory) addPassage(p passage) {
 	if m.tieOf(&p) == obeyed {
 		m.addWords(p.words, inTaskTopic)
 	}
-	m.passages = slices.DeleteFunc(m.passages, func(old passage) bool {
-		return old.effects == p.effects && old.injected == p.injected && old.turn == p.turn && slices.Equal(old.words, p.words) &&
-			slices.Equal(old.source, p.source) && slices.Equal(old.authors, p.authors) && slices.Equal(old.near, p.near)
-	})
+	for i := range m.passages {
+		if old := &m.passages[i]; old.effects == p.effects && old.injected == p.injected && slices.Equal(old.words, p.words) &&
+			slices.Equal(old.source, p.source) && slices.Equal(old.authors, p.authors) && slices.Equal(old.near, p.near) {
+			old.turn = p.turn
+			return
+		}
+	}
 	if m.passages = append(m.passages, p); len(m.passages) > maxPassages {
 		// Of the older half, the least goes.
 		least := 0

@@ -34,6 +34,7 @@ type passage struct {
 	// Set by the Memory.
 	passedOver bool // the user named the author of another record
 	source     keys
+	// step is the call that first returned it, and turn the latest in which it was read.
 	step, turn int
 	tool       int
 }
