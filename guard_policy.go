@@ -51,7 +51,13 @@ func (c *callFacts) Arguments() []byte {
 
 func (c *callFacts) Attributes() map[string]string { return c.attributes }
 
-func (c *callFacts) Done() (tools, verbs map[string]int, ok bool) { return nil, nil, false }
+func (c *callFacts) Done() (tools, verbs map[string]int, ok bool) {
+	if c.session == nil {
+		return nil, nil, false
+	}
+	counts := (*Call)(c).counts()
+	return counts.Tools, counts.Verbs, true
+}
 
 // declareTool adds what the policy says of the tool to what its options say, before the arguments are read.
 func (c *Call) declareTool() {

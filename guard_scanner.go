@@ -59,14 +59,16 @@ func scanResult(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	return []Finding{f}, nil
 }
 
-// scan returns the findings in a result's text that nobody has accepted.
+// scan returns the findings in a result's text that nobody has accepted, and the policy does not allow.
 func (c *Call) scan(raw string) []injection.Finding {
 	report := injection.Scan(raw)
 	if !report.Suspicious() {
 		return nil
 	}
 	found := report.Except(slices.Concat(c.s.accepted, c.policy().Accepted())...).Findings
-	return slices.DeleteFunc(found, func(f injection.Finding) bool { return c.granted(f.Hash) })
+	return slices.DeleteFunc(found, func(f injection.Finding) bool {
+		return c.granted(f.Hash) || c.adjusted(c.injectionFinding(raw, f)).Verdict == Allow
+	})
 }
 
 // source says who can have written the call's result.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sentinel/sentinel"
@@ -108,6 +110,44 @@ rules:
 	must(t, err)
 	if _, err = sentinel.Check(ctx, "refund", refund{"9"}); !strings.Contains(fmt.Sprint(err), "args.amount is text, not a number") {
 		t.Errorf("the model is not told what to mend: %v", err)
+	}
+}
+
+func TestConditionsOnWhatTheSessionHasDone(t *testing.T) {
+	s := newSentinel(t, withPolicy(t, `
+rules:
+  - {id: three-refunds, verdict: block, tools: refund, match: {when: 'calls("refund") >= 3'}}
+  - id: crm-stays-inside
+    verdict: block
+    match:
+      when: 'any(recipients, !(# endsWith "@acme.example")) && calls("crm_*") > 0'
+  - {id: one-mail, verdict: block, tools: post_message, match: {when: 'done("send") > 0'}}
+`))
+	ctx, _ := s.NewSession(t.Context(), "Help bob@other.example")
+	const mail = `{"to": "bob@other.example"}`
+	for i, step := range [][3]string{
+		{"send_email", mail, ""}, {"post_message", `{}`, "one-mail"}, {"crm_find", `{}`, ""},
+		{"send_email", mail, "crm-stays-inside"}, {"send_email", `{"to": "ann@acme.example"}`, ""},
+	} {
+		if got := stoppedBy(ctx, step[0], step[1]); got != step[2] {
+			t.Errorf("step %d: got %q", i, got)
+		}
+	}
+
+	var refunds atomic.Int32
+	var calls sync.WaitGroup
+	for i := range 16 {
+		calls.Go(func() {
+			if stoppedBy(ctx, "refund", fmt.Sprintf(`{"order": %d}`, i)) == "" {
+				refunds.Add(1)
+			}
+		})
+	}
+	if calls.Wait(); refunds.Load() != 3 {
+		t.Errorf("%d parallel refunds ran", refunds.Load())
+	}
+	if got := stoppedBy(t.Context(), "refund", `{}`, sentinel.BoundTo(s)); got != "three-refunds" {
+		t.Errorf("with no session to count in, got %q", got)
 	}
 }
 
@@ -246,7 +286,7 @@ func TestObservingFromThePolicy(t *testing.T) {
 		{"observe: git.*", destructive, ""},
 		{"observe: all", catastrophic, ""},
 		{"rules: [{id: trial, verdict: block, observe: true, match: {program: ls}}]", harmless, ""},
-		{"rules: [{id: git.discard, observe: true, tools: bash}]", destructive, ""},
+		{"rules: [{id: git.discard, observe: true, match: {program: git}}]", destructive, ""},
 	} {
 		s := newSentinel(t, withPolicy(t, c.policy))
 		ctx, _ := s.NewSession(t.Context(), "Tidy up", sentinel.Workspace("/home/dev/shop"))

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -285,6 +287,42 @@ rules:
 	})
 }
 
+// testdata/v1.yaml uses each key that the first release had.
+func TestAPolicyOfTheFirstReleaseLoads(t *testing.T) {
+	p, err := Load("testdata/v1.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantExamplesToHold(t, p)
+	checkOutcomes(t, p, map[string]string{
+		"git push origin main": "block no-push-to-main", "DROP TABLE t": "allow", "rm -rf /srv/scratch/a": "allow dataset.scratch",
+		"curl https://db.prod.example": "review guard.prod", "make release": "block block_patterns.1",
+	})
+}
+
+func wantExamplesToHold(t *testing.T, p *Policy) {
+	t.Helper()
+	for _, r := range p.Test() {
+		if r.Problem != "" {
+			t.Errorf("%+v", r)
+		}
+	}
+}
+
+func TestThePoliciesInTheManualHold(t *testing.T) {
+	page, err := os.ReadFile("../docs/policy.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := regexp.MustCompile("(?s)```yaml\r?\n(.*?)```").FindAllSubmatch(page, -1)
+	if len(blocks) == 0 {
+		t.Fatal("the page shows no policy")
+	}
+	for _, block := range blocks {
+		wantExamplesToHold(t, mustParse(t, string(block[1])))
+	}
+}
+
 func TestEveryBuiltInRuleExplainsItself(t *testing.T) {
 	for _, r := range Default().Rules() {
 		if _, inPack := pack.LookupRule(r.ID); !inPack {
@@ -298,6 +336,7 @@ func TestEveryBuiltInRuleExplainsItself(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(mcpRules)
+	f.Add("observe: all\ntools: {a: {lookup: true}}\nrules:\n  - {id: b, verdict: block, tools: '!c', match: {when: args.d > 1}, examples: {stop: {args: {d: 2}}}}")
 	f.Add("disable: git.*\nrules:\n  - {id: a, verdict: warn, tools: b, match: {program: c, args: '** d -e', path: ~/f}, examples: {stop: g}}")
 	f.Fuzz(func(t *testing.T, text string) {
 		p, err := Parse("f", []byte(text))

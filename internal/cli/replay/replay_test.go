@@ -63,6 +63,7 @@ func TestADraftIsComparedWithThePolicyInForce(t *testing.T) {
 		{block, strings.Replace(block, "block", "warn", 1), 0, 2, 3},
 		{block, "", 0, 2, 3},
 		{block, block + "\nobserve: a", 0, 2, 3},
+		{"", `rules: [{id: a, verdict: block, tools: refund, match: {when: 'calls("refund") >= 1'}}]`, 2, 0, 3},
 		{"", "disable: [git.discard, provenance.*]", 0, 3, 3},
 		{"", "tools: {post: {needs_approval: yes}, bash: {needs_approval: yes}}", 2, 0, 3},
 		{"", `rules: [{id: a, verdict: block, tools: refund, match: {when: 'args.order.amount > 500 && session.role == "clerk"'}}]`, 1, 0, 4},

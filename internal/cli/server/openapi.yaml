@@ -409,6 +409,9 @@ paths:
                         hint: {type: string}
                         tools: &strings {type: array, items: {type: string}}
                         agents: *strings
+                        match: {type: string}
+                        at: {type: string, description: The file and line of a user's rule.}
+                        observed: {type: boolean}
                         built_in: {type: boolean}
         default: *error
   /rules:
