@@ -36,7 +36,7 @@ func holdCredentials(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 		}
 		st.AddCredentials(digest)
 	}
-	if !c.s.maskKeys || !c.tool.gated || c.s.observeOnly {
+	if !c.s.maskKeys || !c.tool.gated {
 		return nil, nil
 	}
 	masked := secrets.MaskKeys(c.action, r.fields)
@@ -47,7 +47,8 @@ func holdCredentials(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	if masked == nil || c.approved {
 		return nil, nil
 	}
-	if f.Key = c.keyOf(f); c.granted(f.Key) {
+	f.Key = c.keyOf(f)
+	if adjusted := c.adjusted(f); c.granted(f.Key) || adjusted.Verdict == Allow || adjusted.Observed {
 		return nil, nil
 	}
 	if err := r.Rewrite(func(text string) string { return cmp.Or(masked[text], text) }); err != nil {

@@ -315,6 +315,15 @@ func TestObservingFromThePolicy(t *testing.T) {
 	}
 }
 
+func TestThePolicyDecidesWhetherKeysAreMasked(t *testing.T) {
+	for policy, masked := range map[string]bool{"": true, "observe: secrets": false, "rules: [{id: secrets.masked, verdict: allow, tools: vault}]": false} {
+		ctx, _ := newSession(t, withPolicy(t, policy), sentinel.WithKeyMasking())
+		if got, err := sentinel.Inspect(ctx, "vault", nil, "GITHUB_TOKEN="+token, nil); err != nil || strings.Contains(got, token) == masked {
+			t.Errorf("%q: got %s, %v", policy, got, err)
+		}
+	}
+}
+
 func TestEveryDangerIsShownWithItsEvidence(t *testing.T) {
 	s := newSentinel(t, withPolicy(t, "rules: [{id: mine, verdict: review, match: {contains: launch-codes}}]"))
 	ctx, _ := s.NewSession(t.Context(), "", sentinel.Workspace("/home/dev/shop"))
