@@ -26,7 +26,7 @@ func (c *Call) askReviewer() (asked bool) {
 			c.add(unsettled)
 			return
 		}
-		answer, err := reviewWithin(ctx, c.s.reviewerTimeout, c.s.reviewer, c.request(shown))
+		answer, err := reviewWithin(ctx, c.s.reviewerTimeout, c.s.reviewer, c.reviewRequest(shown))
 		if err == nil && (answer.Verdict < Allow || answer.Verdict > Halt) {
 			err = errors.New("its answer holds no verdict")
 		}
@@ -47,8 +47,8 @@ func (c *Call) hasReviewer() bool {
 	return c.s.reviewer != nil
 }
 
-// request returns all that the reviewer may see. No part of it is taken from a result.
-func (c *Call) request(shown string) reviewer.Request {
+// reviewRequest returns all that the reviewer may see. No part of it is taken from a result.
+func (c *Call) reviewRequest(shown string) reviewer.Request {
 	var concerns []string
 	for _, f := range c.findings {
 		if f.Verdict == Review && !f.Lifted {
