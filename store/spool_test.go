@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/pgtest"
 )
 
 var quiet = sentinel.WithLogger(slog.New(slog.DiscardHandler))
@@ -42,9 +43,9 @@ func TestWhatTheDatabaseMissesBindsOtherProcesses(t *testing.T) {
 			}
 		},
 		"down": func(t *testing.T) (string, func(*Store) func()) {
-			return postgres(t).newDatabase(t), func(*Store) func() {
-				check(t, postgres(t).control("stop", "immediate"))
-				return func() { check(t, postgres(t).control("start", "fast")) }
+			return pgtest.Start(t).NewDatabase(t), func(*Store) func() {
+				check(t, pgtest.Start(t).Control("stop", "immediate"))
+				return func() { check(t, pgtest.Start(t).Control("start", "fast")) }
 			}
 		},
 	} {
