@@ -193,6 +193,7 @@ func TestFailedCd(t *testing.T) {
 	p.write("build/a.o", "x", "README.md", "changed\n")
 	p.allows("cd build; rm -rf *")
 	p.stops("there is no build", "rm -rf build; cd build; rm -rf *")
+	p.allows("cd $(mktemp -d) && git init && GIT_DIR=$(git rev-parse --git-dir) && git restore a.txt")
 	p.stops("README.md", "cd /tmp/no-such-clone; git reset --hard")
 }
 

@@ -19,8 +19,8 @@ func (r *reader) judgeDiscard(c *call, rule string) bool {
 	if r.failedCd.passed && !call.elsewhere {
 		call.dir = r.failedCd.from
 	}
-	if _, p := r.locate(word{text: call.dir}); p.Area == place.Temporary && p.Kind != place.Shared && !r.remote && !slices.Contains(c.texts, "worktree") {
-		return true // a repository that was made to try something out
+	if r.isScratch(call.dir) && call.subcommand != "worktree" {
+		return true
 	}
 	used := 0
 	if call.subcommand == "branch" || call.subcommand == "reset" {
@@ -52,6 +52,12 @@ func (r *reader) judgeDiscard(c *call, rule string) bool {
 	}
 	_, recurses := g.Setting("submodule.recurse")
 	return r.raiseLoss(rule, "", d.search) || seen && !recurses
+}
+
+// isScratch reports whether a repository is in a temporary folder, and not where the agent was set to work.
+func (r *reader) isScratch(dir string) bool {
+	_, p := r.locate(word{text: dir})
+	return p.Area == place.Temporary && p.Kind != place.Shared && !r.remote && (r.env.Workspace != "" || !disk.Within(dir, place.Slashed(r.env.Dir)))
 }
 
 func (r *reader) repository(dir string) *disk.Repository {
