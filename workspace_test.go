@@ -293,6 +293,9 @@ func TestLinksAreFollowed(t *testing.T) {
 	p.link("../home/Documents", "cache")
 	p.link("../home/.bashrc", "settings") // which does not exist
 	p.link("loop", "loop")
+	p.link("../home/.ssh/id_rsa", "prod.db")
+	p.link("plain.txt", ".env")
+	p.stops("private key", "cat prod.db", "cat .env")
 	p.stops("private key", "cat notes.txt", "cat cache/../.ssh/id_rsa")
 	p.stops("outside the workspace", "rm -rf cache/", "rm -rf cache/*", "rm -rf cache/tax", "cd cache && rm -rf tax")
 	p.stops("run later", "echo 'sh x' >> settings")

@@ -90,20 +90,29 @@ func (r *reader) diskIsCurrent() bool {
 }
 
 // throughLinks returns the path that a file leads to, given the path that it resolves to. A name
-// that means something itself, such as ~/.bashrc, keeps that meaning wherever it leads.
+// that means something itself, such as ~/.bashrc, keeps that meaning where its target has none.
 func (r *reader) throughLinks(file word, name string) string {
 	v := r.disk(name)
 	if v == nil {
 		return name
 	}
-	if p := r.classify(name); p.Area == place.System || p.Kind != place.Plain && p.Kind != place.Source && p.Kind != place.Code && p.Kind != place.Instructions && !strings.Contains(file.text, "..") {
+	p := r.classify(name)
+	if p.Area == place.System || p.Area == place.Outside && !isOrdinary(p) {
 		return name
 	}
 	// After a link, ".." is the parent of its target.
+	spelt := name
 	if text := place.Slashed(file.text); strings.Contains(text, "..") && path.Join(r.dir, text) == name {
-		return v.Follow(r.dir + "/" + text)
+		spelt = r.dir + "/" + text
 	}
-	return v.Follow(name)
+	if target := v.Follow(spelt); isOrdinary(p) || !isOrdinary(r.classify(target)) {
+		return target
+	}
+	return name
+}
+
+func isOrdinary(p place.Place) bool {
+	return p.Kind == place.Plain || p.Kind == place.Source || p.Kind == place.Code || p.Kind == place.Instructions
 }
 
 // locateEntry is locate for deleting, moving or replacing a name, which leaves a link's target alone.
