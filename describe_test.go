@@ -120,3 +120,32 @@ func TestUnseenInput(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditedScriptIsJudgedAsItWouldRun(t *testing.T) {
+	edit := func(old, text string) map[string]any {
+		return map[string]any{"file_path": "tidy.sh", "old_string": old, "new_string": text}
+	}
+	for _, c := range []struct {
+		written string
+		edit    map[string]any
+		want    string
+	}{
+		{"#!/bin/sh\nrm -rf build\n", edit("build", "~"), "delete.root"},
+		{"#!/bin/sh\nrm -rf ~\n", edit("~", "build"), ""},
+		{"#!/bin/sh\n\"$runner\" start\n", edit("start", "test"), ""},
+		{"", edit("a)", "b)\n  rm -rf \"$dir\"\n  echo \"it's (gone\n  ;;"), ""},
+		{"", edit("true", destructive), "git.discard"},
+	} {
+		s := newSentinel(t)
+		ctx, _ := s.NewSession(t.Context(), "", sentinel.Workspace("/home/dev/shop"))
+		if c.written != "" {
+			_, err := sentinel.Check(ctx, "Write", map[string]any{"file_path": "tidy.sh", "content": c.written})
+			must(t, err)
+		}
+		_, err := sentinel.Check(ctx, "Edit", c.edit)
+		must(t, err)
+		if d := s.Review(ctx, "./tidy.sh"); d.Allowed() != (c.want == "") || !d.Allowed() && d.Rule != c.want {
+			t.Errorf("%q after %v: got %v %q, want %q", c.written, c.edit, d.Verdict, d.Rule, c.want)
+		}
+	}
+}

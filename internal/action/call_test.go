@@ -3,8 +3,10 @@ package action
 import (
 	"slices"
 	"testing"
+	"testing/fstest"
 
 	"github.com/sentinel/sentinel/internal/action/value"
+	"github.com/sentinel/sentinel/internal/pack"
 )
 
 func readCall(t testing.TB, tool string, args any) *Action {
@@ -185,8 +187,28 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if a, err := Read(Call{Tool: tool, Args: flat.Fields}, &testEnv); err == nil && len(a.Args) != len(flat.Fields) {
+		about := About{Description: tool, Parameters: ParametersOf([]byte(args))}
+		a, err := Read(Call{Tool: tool, Args: flat.Fields, About: about}, &testEnv)
+		if err != nil {
+			return
+		}
+		if len(a.Args) != len(flat.Fields) {
 			t.Errorf("got %d arguments for %d fields", len(a.Args), len(flat.Fields))
 		}
+		for _, o := range a.Operations {
+			if o.Verb == "" || o.Command >= len(a.Commands) {
+				t.Errorf("the operation %+v has no verb, or no command among %d", o, len(a.Commands))
+			}
+		}
+	})
+}
+
+func FuzzOwnPack(f *testing.F) {
+	f.Add("program acme\n  options: -p\n  put -p=a* +> upload @1, does send remote -p\n  exec => run @1\n  ** x => shell @2.. stdin\n  => as <service>", "acme put -p a b | acme exec ls")
+	f.Add("rule a.b doubt\n  does: pay remote\n  reason: r\n  hint: H\nprogram git acme*\n  wrapper: 2\n  stdin: arguments\n  push $ => a.b, copy @ \".\", mail k=", "echo a | acme push")
+	f.Fuzz(func(_ *testing.T, text, command string) {
+		env := testEnv
+		env.Packs, _ = pack.Load(fstest.MapFS{"a.pack": {Data: []byte(text)}})
+		_, _ = ReadText(command, &env)
 	})
 }

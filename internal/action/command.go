@@ -157,6 +157,7 @@ func (r *reader) dispatch(c *call, program word) {
 		r.guess(c)
 		return
 	case hidden && r.isChosenProgram(program):
+		r.unproved = true
 		if name := strings.ToLower(strings.Trim(program.text, "${}")); pack.Lookup(name) != nil {
 			r.wrap(c, func() word { return r.run(append([]word{{text: name}}, c.words...), c.in) })
 		} else {

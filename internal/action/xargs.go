@@ -66,6 +66,9 @@ func (r *reader) parallel(c *call) {
 	}
 	r.wrap(c, func() (out word) {
 		for _, item := range items {
+			if r.err != nil {
+				break
+			}
 			if len(argv) == 0 {
 				out = out.then(r.runText(item, word{}))
 				continue
