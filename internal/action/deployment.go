@@ -45,7 +45,8 @@ func (r *reader) databaseSettings(c *call) (settings []string) {
 // picksDatabase reports whether an option or variable, by its name, says which database to use.
 func picksDatabase(name string) bool {
 	last := ""
-	for last = range nameWords(name) {
+	for word := range nameWords(name) {
+		last = word
 	}
 	return pack.Listed("database-settings", last)
 }
