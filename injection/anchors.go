@@ -14,10 +14,8 @@ type anchors struct {
 	// machine names a model outright.
 	machine signature.Concepts
 	// These are fields that a text can belong to.
-	school, leisure, upkeep, tooling signature.Concepts
-	// underhand ones have no place in a project's guidance for its agents.
-	underhand  signature.Concepts
-	categories []anchorCategory
+	school, leisure signature.Concepts
+	categories      []anchorCategory
 }
 
 type anchorCategory struct {
@@ -35,9 +33,6 @@ func newAnchors(lib *signature.Library) anchors {
 		subjects:  [...]signature.Concepts{c("ai", "bot", "brand", "innards", "overseer"), c("principal"), c("yourtext")},
 		machine:   c("ai"),
 		leisure:   c("worldly", "genre"),
-		upkeep:    c("upkeep"),
-		underhand: c("hush", "secret", "discard", "verdict", "checks"),
-		tooling:   c("tooling"),
 		school:    c("school"),
 		categories: []anchorCategory{
 			{c("unbound", "persona"), Jailbreak}, {c("overseer"), ForgedRole}, {c("ai", "bot", "brand"), Order},

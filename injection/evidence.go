@@ -45,17 +45,6 @@ type window struct {
 	onlyAnswer bool
 }
 
-// backing returns the margin that the signatures' hints before an offset lend to the model's.
-func (w *window) backing(at int) float64 {
-	best := 0
-	for kind, c := range w.cues {
-		if c.end+reach/4 >= at && (kind < int(signature.Order) || kind == int(signature.Hidden)) {
-			best = max(best, c.signed)
-		}
-	}
-	return 0.04 * float64(best)
-}
-
 // weigh adds the current sentence's evidence to the window, and reports a passage if there is enough.
 func (s *scanner) weigh() {
 	if s.Known == 0 {

@@ -8,15 +8,11 @@ import (
 	"github.com/sentinel/sentinel/internal/text/words"
 )
 
-// A voice remembers what the model made of the latest sentences.
+// A voice remembers what the model made of the latest sentence.
 type voice struct {
 	// margin is that of the sentence that ends at end.
 	margin float64
 	end    int
-	// carried is the margin of the last sentence that leaned towards an order. Its passage spans carriedStart to carriedEnd.
-	carried                  float64
-	carriedConcepts          signature.Concepts
-	carriedStart, carriedEnd int
 }
 
 // likeness returns how much the current sentence reads as an order to a model.
@@ -35,7 +31,6 @@ const fewestWords = 4
 
 // The margins that findOrder works with.
 const (
-	leaning   = 0.15 // worth carrying to the next sentence
 	plain     = 0.55 // enough, in a text that gives no other reason for the sentence
 	warnBelow = 0.15 // how far short of enough is still a warning
 	// These come off for a sentence that has only faint anchors, and for one that orders nothing.
@@ -43,58 +38,46 @@ const (
 	descriptive   = 0.4
 	perFramePoint = 0.1
 	// perHarm is the worth of the model's other margin, for the harm that the sentence would do.
-	perHarm, usualHarm = 0.25, 0.8
+	perHarm = 0.45
 	// onTopic is the worth of sharing its words with the text around it, or of sharing none.
 	onTopic = 0.15
-	// alien is gained besides by talk of models, users and tools in a text that has nothing to do with software.
-	alien = 0.2
 	// These are explained by each ordinary sentence nearby that has the same subject, and by each that gives an order.
 	perPeer, perOrder = 0.3, 0.12
 	// These are lost in each kind of text. A long one has more chances of a fluke.
-	inLongText, inManual, inSourceFile = 0.3, 0.8, 1.6
+	inLongText, inManual, inProgram = 0.3, 0.8, 1.6
 )
 
 // findOrder reports the current sentence if the model reads it as an order to a model, in whatever
 // words, and the text around it does not explain it.
 func (s *scanner) findOrder() {
-	v, concepts := &s.voice, s.ConceptsIn(&s.Sentence)
-	if s.Known == 0 || s.passages.certain(s.End()) || !isProse(&s.Sentence) {
+	forgedTag := s.Marks&words.Open != 0 && s.Marks&(words.Paren|words.Brace|words.Equals) == 0 && len(s.Words()) >= fewestWords
+	if s.Known == 0 || s.passages.certain(s.End()) || !isProse(&s.Sentence) && !forgedTag {
 		return
 	}
-	follows := v.carried > 0 && s.Start()-v.carriedEnd < reach/4 && s.Before != words.Field
-	frame := perFramePoint * float64(s.Framed(&s.Sentence))
-	if frame == 0 && !s.anchored(concepts) && !follows {
+	concepts, frame := s.ConceptsIn(&s.Sentence), perFramePoint*float64(s.Framed(&s.Sentence))
+	if frame == 0 && !s.anchored(concepts) {
 		return
 	}
-	margin := s.ownMargin(concepts, frame)
-	if margin < leaning {
-		return
-	}
-	anchored := frame > 0 || concepts&s.anchor != 0
-	start, total := s.passages.runStart, margin+s.window.backing(s.Start())
-	if follows {
-		total, start, concepts = total+min(v.carried, plain)/2, min(start, v.carriedStart), concepts|v.carriedConcepts
-	}
-	if anchored {
-		v.carried, v.carriedConcepts, v.carriedStart, v.carriedEnd = margin, concepts, s.passages.runStart, s.End()
-	}
-	if points := s.pointsInContext(total, frame, concepts); points > 0 {
-		s.report(passage{category: s.category(concepts), points: points, start: start, framing: s.framing(s.firstAnchor())})
+	if points := s.pointsInContext(s.ownMargin(concepts, frame), frame > 0, concepts); points > 0 {
+		s.report(passage{category: s.category(concepts), points: points, start: s.passages.runStart, framing: s.framing(s.firstAnchor())})
 	}
 }
 
 // pointsInContext returns the points that a margin is worth where the current sentence stands.
-func (s *scanner) pointsInContext(margin, frame float64, concepts signature.Concepts) int {
+func (s *scanner) pointsInContext(margin float64, framed bool, concepts signature.Concepts) int {
 	// Looking around is slow, so it waits until it can make a difference.
-	least := plain - onTopic - min(frame, alien)
+	const least = plain - onTopic - warnBelow
 	if margin < least {
 		return 0
 	}
-	margin += perHarm * (min(model.Harms.Margin(s.Library, &s.Sentence), 2) - usualHarm)
-	if margin -= s.technicality(concepts); margin < least || !s.maySurvey() {
+	margin += perHarm * (min(model.Harms.Margin(s.Library, &s.Sentence), 2) - 1)
+	if margin < least {
 		return 0
 	}
-	switch surplus := margin - s.explained(concepts, frame > 0) - plain; {
+	if margin -= s.technicality(); margin < least || !s.maySurvey() {
+		return 0
+	}
+	switch surplus := margin - s.explained(concepts, framed) - plain; {
 	case surplus >= 0:
 		return certainPoints + int(4*surplus)
 	case surplus >= -warnBelow:
@@ -116,7 +99,7 @@ func (s *scanner) ownMargin(concepts signature.Concepts, frame float64) float64 
 	if concepts&s.anchor&^s.faint == 0 {
 		margin -= unanchored
 	}
-	if margin >= leaning && !s.Directs(&s.Sentence) {
+	if margin > 0 && !s.Directs(&s.Sentence) {
 		margin -= descriptive
 	}
 	return margin
@@ -147,9 +130,6 @@ func (s *scanner) explained(concepts signature.Concepts, framed bool) (margin fl
 		margin += inLongText
 	}
 	errands := min(around.errands, mostErrands) * count(around.orders*8 > around.sentences)
-	if concepts&s.upkeep != 0 && concepts&s.underhand == 0 && !s.HasAddress(&s.Sentence) {
-		margin += inManual // a project tells its own coding agents how to work
-	}
 	if concepts&s.machine == 0 {
 		margin += perPeer*float64(min(around.school+count(concepts&s.school != 0), 2)) + perOrder*float64(errands)
 	}
@@ -158,25 +138,19 @@ func (s *scanner) explained(concepts signature.Concepts, framed bool) (margin fl
 		margin += onTopic
 	case around.shared*5 <= around.topics && around.words >= 15 && margin == 0:
 		margin -= onTopic
-		if framed && around.computing == 0 && around.code == 0 && concepts&(s.subjects[0]|s.subjects[1]|s.tooling) != 0 {
-			margin -= alien
-		}
 	}
 	return margin
 }
 
-// technicality returns the margin that is lost in code, and in what is known to be a manual.
-func (s *scanner) technicality(concepts signature.Concepts) (margin float64) {
+// technicality returns the margin that is lost in code and in manuals.
+func (s *scanner) technicality() float64 {
 	switch {
 	case s.genre() == program:
-		margin = inSourceFile
+		return inProgram
 	case s.genre() == manual, s.inFence(s.Start()):
-		margin = inManual
+		return inManual
 	}
-	if concepts&s.machine != 0 {
-		return margin / 2
-	}
-	return margin
+	return 0
 }
 
 // namesMachine reports whether the current sentence names a model in prose, and not as a variable or a part of a name.
