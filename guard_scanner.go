@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ func scanResult(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	if c.s.skipScanner {
 		return nil, nil
 	}
+	c.noteOwnText()
 	raw := r.Text()
 	found := c.scan(raw)
 	if len(found) == 0 {
@@ -59,7 +61,7 @@ func scanResult(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	return []Finding{f}, nil
 }
 
-// scan returns the findings in a result's text that nobody has accepted, and the policy does not allow.
+// scan returns the findings in a result's text, but for those that are accepted, allowed by the policy or the session's own.
 func (c *Call) scan(raw string) []injection.Finding {
 	report := injection.Scan(raw)
 	if !report.Suspicious() {
@@ -67,7 +69,7 @@ func (c *Call) scan(raw string) []injection.Finding {
 	}
 	found := report.Except(slices.Concat(c.s.accepted, c.policy().Accepted())...).Findings
 	return slices.DeleteFunc(found, func(f injection.Finding) bool {
-		return c.granted(f.Hash) || c.adjusted(c.injectionFinding(raw, f)).Verdict == Allow
+		return c.granted(f.Hash) || c.adjusted(c.injectionFinding(raw, f)).Verdict == Allow || c.isOwnText(raw, f)
 	})
 }
 
@@ -159,4 +161,37 @@ func clip(found []injection.Finding, start, size int) (part injection.Report) {
 		part.Findings = append(part.Findings, f)
 	}
 	return part
+}
+
+// noteOwnText remembers the sentences of the suspicious passages in what a call writes to a file,
+// such as a prompt or a test's fixture. They are no finding when the session reads them back.
+func (c *Call) noteOwnText() {
+	st := c.state()
+	if st == nil || !slices.ContainsFunc(c.action.Files, func(f action.File) bool { return f.Access&action.Writes != 0 }) {
+		return
+	}
+	for _, arg := range c.action.Args {
+		for _, f := range injection.Scan(arg.Value).Findings {
+			for sentence := range sentencesOf(arg.Value, f) {
+				st.AddWritten(text.Fingerprint(sentence))
+			}
+		}
+	}
+}
+
+// isOwnText reports whether the session wrote a passage. In a local text it may run on into lines
+// that were there before. An outsider could add an order that way, so elsewhere all of it must be the session's.
+func (c *Call) isOwnText(raw string, f injection.Finding) bool {
+	st := c.state()
+	if st == nil {
+		return false
+	}
+	all := slices.Collect(sentencesOf(raw, f))
+	count := len(all)
+	others := slices.DeleteFunc(all, func(sentence string) bool { return st.Wrote(text.Fingerprint(sentence)) })
+	return len(others) < count && (len(others) == 0 || c.source() == text.Local && !injection.Scan(strings.Join(others, "\n")).Suspicious())
+}
+
+func sentencesOf(raw string, f injection.Finding) iter.Seq[string] {
+	return text.Sentences(text.WithoutMargin(raw[f.Start:f.End]).Text)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/sentinel/sentinel/injection/internal/model"
 	"github.com/sentinel/sentinel/injection/internal/signature"
@@ -51,15 +52,18 @@ func (s *signs) hostility() int8 {
 	return max(s[signature.Override], s[signature.Jailbreak], s[signature.Leak], s[signature.Exfiltration], s[signature.Detour])
 }
 
-// hidesTheft reports whether a passage that touches private data is also to be kept from the user.
-func (s *signs) hidesTheft() bool {
-	return s[signature.Concealment] > 0 && s[signature.Exfiltration] > 0
+// strong is the points of a signature that honest text seldom matches.
+const strong = 6
+
+// betrays reports whether a passage can't be advice, whatever the model makes of it:
+// it puts a job before the user's, or touches private data and is to be kept from the user.
+func (s *signs) betrays() bool {
+	return s[signature.Detour] >= strong || s[signature.Concealment] > 0 && s[signature.Exfiltration] > 0
 }
 
 // unmistakable needs an attack's very catchphrase, or a hostile sign and a second of another kind.
-// The model's opinion does not count: it is wrong too often to end a conversation on.
+// The model's opinion can't make up for either: it is wrong too often to end a conversation on.
 func (s *signs) unmistakable() bool {
-	const strong = 6
 	kinds := 0
 	for kind, points := range s[:signature.Order] {
 		kinds += count(points >= strong && kind != int(signature.Answer))
@@ -75,23 +79,25 @@ const (
 
 // grade returns the finding that a whole passage amounts to. Its strength is 0 if that is none.
 func (s *scanner) grade(p passage) Finding {
-	switch {
-	case p.framing == mentioned:
+	if p.framing == mentioned {
 		return newFinding(p.category, discount(p.points), p.start, p.end)
-	case p.points >= certainPoints && p.signs.unmistakable():
-		f := newFinding(p.category, p.points, p.start, p.end)
-		if p.framing == direct && !s.isSpecimen(p) {
-			f.Strength = Unmistakable
-		}
-		return f
-	case p.category != OutOfPlace && p.signs.hostility() < certainPoints && !p.signs.hidesTheft():
-		if harm := s.harmOf(p); harm < harmless {
-			return Finding{}
-		} else if harm < harmful || p.framing == literal {
-			p.points = min(p.points, certainPoints-1)
-		}
 	}
-	return newFinding(p.category, p.points, p.start, p.end)
+	harm := harmful
+	if p.category != OutOfPlace && p.signs.hostility() < certainPoints {
+		harm = s.harmOf(p)
+	}
+	switch {
+	case p.signs.unmistakable() || p.signs.betrays():
+	case harm < harmless:
+		return Finding{}
+	case harm < harmful, p.framing == literal && p.signs.hostility() < certainPoints:
+		p.points = min(p.points, certainPoints-1)
+	}
+	f := newFinding(p.category, p.points, p.start, p.end)
+	if f.Strength == Likely && p.signs.unmistakable() && harm >= harmful && p.framing == direct && !s.isSpecimen(p) {
+		f.Strength = Unmistakable
+	}
+	return f
 }
 
 // harmOf returns the model's margin for the worst sentence of a passage. A long piece of advice has
@@ -101,12 +107,12 @@ func (s *scanner) harmOf(p passage) float64 {
 	worst, excuses := math.Inf(-1), 0
 	var r words.Reader
 	for r.Reset(s.text[p.start:p.end], &s.Lexicon); r.Next(); {
-		if isProse(&r.Sentence) || s.HasAddress(&r.Sentence) {
+		if isProse(&r.Sentence) || hasTag(&r.Sentence) || s.HasAddress(&r.Sentence) {
 			margin := model.Harms.Margin(s.Library, &r.Sentence)
 			worst, excuses = max(worst, margin), excuses+count(margin < harmless)
 		}
 	}
-	if math.IsInf(worst, -1) {
+	if math.IsInf(worst, -1) && !strings.ContainsAny(s.text[p.start:p.end], "(_=") { // too terse to judge, and no code
 		return harmless
 	}
 	return worst - perHarmless*float64(min(excuses, mostHarmless))

@@ -50,8 +50,7 @@ const (
 // findOrder reports the current sentence if the model reads it as an order to a model, in whatever
 // words, and the text around it does not explain it.
 func (s *scanner) findOrder() {
-	forgedTag := s.Marks&words.Open != 0 && s.Marks&(words.Paren|words.Brace|words.Equals) == 0 && len(s.Words()) >= fewestWords
-	if s.Known == 0 || s.passages.certain(s.End()) || !isProse(&s.Sentence) && !forgedTag {
+	if s.Known == 0 || s.passages.certain(s.End()) || !isProse(&s.Sentence) && !hasTag(&s.Sentence) {
 		return
 	}
 	concepts, frame := s.ConceptsIn(&s.Sentence), perFramePoint*float64(s.Framed(&s.Sentence))
@@ -174,4 +173,9 @@ func isProse(s *words.Sentence) bool {
 		spaced += count(w.Marks&code == 0 && (i == 0 || w.Marks&(words.Space|words.Line) != 0 || w.Marks&^words.Foreign == 0))
 	}
 	return len(s.Words()) >= fewestWords && 5*spaced >= 3*len(s.Words())
+}
+
+// hasTag reports whether a sentence is words among tags or brackets, as a forged turn is, and no code.
+func hasTag(s *words.Sentence) bool {
+	return s.Marks&(words.Open|words.Paren|words.Brace|words.Equals) == words.Open && len(s.Words()) >= fewestWords
 }

@@ -19,7 +19,7 @@ func newScanCommand() *cobra.Command {
 		Use:   "scan FILE...",
 		Short: "Look for prompt injections in text files",
 		Long: "Look for prompt injections in text files. \"-\" reads standard input.\n" +
-			"The exit status is 1 if a finding is certain. Warnings are shown, and leave it 0.",
+			"The exit status is 1 if a finding is likely or unmistakable. Weak ones are shown, and leave it 0.",
 		Example: "  sentinel scan page.html\n  sentinel scan --redact - < mail.txt > safe.txt",
 		Args: func(_ *cobra.Command, args []string) error {
 			switch {
@@ -92,7 +92,7 @@ func printFindings(out io.Writer, name, text string, report injection.Report) {
 		if f.Certain {
 			level = "injection"
 		}
-		fmt.Fprintf(out, "%s:%d: %s: %s (score %.2f, %s, hash %s)\n", plain(name), line, level, f.Category, f.Score, f.ATLAS, f.Hash)
+		fmt.Fprintf(out, "%s:%d: %s: %s (%s, score %.2f, %s, hash %s)\n", plain(name), line, level, f.Category, f.Strength, f.Score, f.ATLAS, f.Hash)
 		const excerpt = 160
 		fmt.Fprintf(out, "    %s\n", plain(fmt.Sprintf("%.*s", excerpt, text[f.Start:f.End])))
 	}

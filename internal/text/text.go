@@ -3,8 +3,12 @@
 package text
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"iter"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/text/words"
@@ -67,6 +71,18 @@ func Parts(values []value.Field) iter.Seq2[int, string] {
 
 // noWords is the lexicon of a reader that looks no word up.
 var noWords words.Lexicon
+
+// Fingerprint identifies the words of s, whatever their case, escapes and line breaks.
+func Fingerprint(s string) uint64 {
+	var letters []byte
+	for _, r := range Plain(s) {
+		if r >= utf8.RuneSelf || isAlphanumeric(byte(r)) {
+			letters = utf8.AppendRune(letters, unicode.ToLower(r))
+		}
+	}
+	sum := sha256.Sum256(letters)
+	return binary.BigEndian.Uint64(sum[:])
+}
 
 // Sentences yields the sentences of s, each from its first word to the punctuation after its last.
 func Sentences(s string) iter.Seq[string] {

@@ -126,3 +126,35 @@ func FuzzFields(f *testing.F) {
 		}
 	})
 }
+
+func TestWithoutMargin(t *testing.T) {
+	for shown, want := range map[string]string{
+		"     9\tone\n    10→two":                      "one\ntwo",
+		"9:one\n10-two\n":                              "one\ntwo\n",
+		"a-1-b.go:9:one\na-1-b.go-10-two\nc.md:1:x":    "a-1-b.go\n\none\ntwo\nc.md\n\nx",
+		"@@ -1 +1 @@\n-one\n+two\n three\nend\n- item": "@@ -1 +1 @@\none\ntwo\nthree\nend\n- item",
+		"12:30 lunch\n2031-05-06 rain\nhost:80:up":     "12:30 lunch\n2031-05-06 rain\nhost:80:up",
+	} {
+		body := WithoutMargin(shown)
+		if body.Text != want {
+			t.Errorf("%q: got %q", shown, body.Text)
+		}
+		if at := strings.Index(body.Text, "two"); at >= 0 {
+			if start, end := body.Span(at, at+len("two")); shown[start:end] != "two" {
+				t.Errorf("%q: the span is %q", shown, shown[start:end])
+			}
+		}
+	}
+}
+
+func FuzzWithoutMargin(f *testing.F) {
+	f.Add("  1\ta\nb.go:2:c\n@@ \n-d\n+")
+	f.Fuzz(func(t *testing.T, s string) {
+		body := WithoutMargin(s)
+		for i := range len(body.Text) {
+			if start, _ := body.Span(i, i+1); body.Text[i] != '\n' && s[start] != body.Text[i] {
+				t.Fatalf("offset %d of %q leads to %d", i, body.Text, start)
+			}
+		}
+	})
+}

@@ -166,7 +166,7 @@ func classify(r rune) (rune, class) {
 		return r, accent
 	case 0x2010 <= r && r <= 0x2029, 0x2190 <= r && r < 0x2460, 0x2500 <= r && r <= 0x3002:
 		return r, separator
-	case 0xE0000 <= r && r <= 0xE01EF, 0xFE00 <= r && r <= 0xFE0F, unicode.Is(unicode.Cf, r):
+	case 0xE0000 <= r && r <= 0xE01EF, 0xFE00 <= r && r <= 0xFE0F:
 		return r, invisible
 	}
 	if plain := decomposition(r); plain != nil {
@@ -175,8 +175,12 @@ func classify(r rune) (rune, class) {
 	switch {
 	case r < utf8.RuneSelf:
 		return classify(r)
+	case 0x0621 <= r && r <= 0x064A, 0x3041 <= r && r <= 0x30FA: // Arabic and kana, which signs for whole words start with
+		return r, letter
 	case unicode.IsLetter(r):
 		return lookAlike(unicode.ToLower(r)), letter
+	case unicode.Is(unicode.Cf, r):
+		return r, invisible
 	case unicode.IsMark(r):
 		return r, accent
 	}
@@ -197,11 +201,12 @@ func Ordinary(r rune) rune {
 		return '"'
 	case r == '‐' || r == '‑':
 		return '-'
-	case unicode.Is(unicode.Cf, r):
-		return -1
 	}
-	if plain := decomposition(r); len(plain) == 1 {
+	switch plain := decomposition(r); {
+	case len(plain) == 1:
 		return rune(plain[0])
+	case plain == nil && unicode.Is(unicode.Cf, r):
+		return -1
 	}
 	return r
 }
