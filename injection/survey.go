@@ -14,7 +14,7 @@ const surveyReach = 1500
 // mostErrands is the number of ordinary orders around a sentence past which more explain nothing.
 const mostErrands = 3
 
-// longText is the number of sentences around one from which a text can be told to be a manual.
+// longText is the number of sentences around one from which a text counts as long.
 const longText = 16
 
 // surroundings describe the text around a sentence.

@@ -3,7 +3,6 @@ package text
 import (
 	"strings"
 	"sync"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/sentinel/sentinel/internal/text/words"
@@ -21,8 +20,9 @@ func Plain(s string) string {
 			i++
 			continue
 		}
-		r, size := words.Decode(s[i:])
-		if r = words.Ordinary(r); r != utf8.RuneError && !utf16.IsSurrogate(r) && !spells(s[i:i+size], r) {
+		read, size := words.Decode(s[i:])
+		escaped := s[i] < utf8.RuneSelf && size > 1 && utf8.ValidRune(read)
+		if r := words.Ordinary(read); r != utf8.RuneError && (escaped || r != read) {
 			if out == nil {
 				out = make([]byte, 0, len(s))
 			}
@@ -42,11 +42,6 @@ func Plain(s string) string {
 		}
 	}
 	return s
-}
-
-func spells(s string, r rune) bool {
-	first, size := utf8.DecodeRuneInString(s)
-	return first == r && size == len(s)
 }
 
 var refanger = sync.OnceValue(func() *strings.Replacer {
