@@ -71,12 +71,12 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Injected reports whether any finding is certain.
+// Injected reports whether any finding is likely or unmistakable.
 func (r Report) Injected() bool {
 	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Certain })
 }
 
-// Suspicious reports whether there is any finding, certain or not.
+// Suspicious reports whether there is any finding, even a weak one.
 func (r Report) Suspicious() bool { return len(r.Findings) > 0 }
 
 // Except returns the report without the findings that have one of the hashes. It accepts
