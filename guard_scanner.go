@@ -80,10 +80,12 @@ func (c *Call) source() text.Source {
 	if len(c.action.Commands) > 0 && !c.tool.kind.ReadOnly() {
 		local = (c.tool.kind == 0 || local) && !slices.ContainsFunc(c.action.Operations, remote)
 	}
+	st := c.state()
+	downloaded := func(f action.File) bool { return st != nil && f.Access&action.Reads != 0 && st.Downloaded(f.Path) }
 	switch {
 	case c.tool.trusted:
 		return text.Trusted
-	case local:
+	case local && !slices.ContainsFunc(c.action.Files, downloaded):
 		return text.Local
 	}
 	return text.Outside

@@ -154,7 +154,7 @@ func WithPinnedModels(checksums ...string) Option {
 	}
 }
 
-// WithRedaction cuts an injected passage out of a result and lets the agent carry on, with
+// WithRedaction cuts even an unmistakable injection out of a result and lets the agent carry on, with
 // Warn. A result that can't be cleaned is still withheld, and still compromises the session.
 func WithRedaction() Option { return func(c *config) { c.redact = true } }
 
