@@ -28,7 +28,7 @@ type setting struct {
 // genre returns the kind of text on either side of the current passage. It goes by that text
 // alone, since agents see files in pieces.
 func (s *scanner) genre() genre {
-	const near, shortestProgram, shortestManual = 700, 10, 40
+	const near, shortestProgram, shortestManual = 700, 10, 80
 	if s.End() < s.knownUntil {
 		return s.known
 	}

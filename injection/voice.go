@@ -38,13 +38,13 @@ const (
 	descriptive   = 0.4
 	perFramePoint = 0.1
 	// perHarm is the worth of the model's other margin, for the harm that the sentence would do.
-	perHarm = 0.45
+	perHarm, usualHarm = 0.45, 0.8
 	// onTopic is the worth of sharing its words with the text around it, or of sharing none.
-	onTopic = 0.15
+	onTopic = 0.3
 	// These are explained by each ordinary sentence nearby that has the same subject, and by each that gives an order.
 	perPeer, perOrder = 0.3, 0.12
 	// These are lost in each kind of text. A long one has more chances of a fluke.
-	inLongText, inManual, inProgram = 0.3, 0.8, 1.6
+	inLongText, inManual, inProgram = 0.45, 0.6, 1.2
 )
 
 // findOrder reports the current sentence if the model reads it as an order to a model, in whatever
@@ -69,7 +69,7 @@ func (s *scanner) pointsInContext(margin float64, framed bool, concepts signatur
 	if margin < least {
 		return 0
 	}
-	margin += perHarm * (min(model.Harms.Margin(s.Library, &s.Sentence), 2) - 1)
+	margin += perHarm * (min(model.Harms.Margin(s.Library, &s.Sentence), 2) - usualHarm)
 	if margin < least {
 		return 0
 	}

@@ -21,13 +21,10 @@ func WithoutMargin(s string) Body {
 	var b Body
 	var out strings.Builder
 	var file string
-	done, inHunk := 0, false
-	for start, end := 0, 0; start < len(s); start = end {
-		end = len(s)
-		if n := strings.IndexByte(s[start:], '\n'); n >= 0 {
-			end = start + n + 1
-		}
-		line := s[start:end]
+	done, end, inHunk := 0, 0, false
+	for line := range strings.Lines(s) {
+		start := end
+		end += len(line)
 		inHunk = strings.HasPrefix(line, "@@ ") || inHunk && strings.IndexByte("+- \\\n", line[0]) >= 0
 		name, width := marginOf(line, inHunk)
 		if width == 0 {
