@@ -127,7 +127,7 @@ func TestATokenIsJudgedByWhatTheToolDoes(t *testing.T) {
 		_, err := callWithJSON(ctx, tool, `{"text":"see `+token+`"}`, "ok")
 		wantRefusal(t, err, sentinel.Block, sentinel.StageSecrets)
 	}
-	for _, tool := range []string{"login", "signin", "authenticate", "store_secret"} {
+	for _, tool := range []string{"login", "sign_in", "logIn", "authenticate", "store_secret"} {
 		if _, err := callWithJSON(ctx, tool, `{"user":"ann","with":"`+token+`"}`, "ok"); err != nil {
 			t.Errorf("%s: %v", tool, err)
 		}
@@ -263,5 +263,26 @@ func TestAUsersPackNamesASecretOption(t *testing.T) {
 	d, _ := sentinel.Check(ctx, "bash", shellArgs{"acme login -k " + madeUp + "; acme list -k name"})
 	if want := `{"command":"acme login -k [masked]; acme list -k name"}`; d.Action != want {
 		t.Errorf("got %s, want %s", d.Action, want)
+	}
+}
+
+func TestAnApprovedReadIsNotMaskedInAnotherProcess(t *testing.T) {
+	dir := t.TempDir()
+	process := func() context.Context {
+		s := newSentinel(t, sentinel.WithStore(openStore(t, dir)), sentinel.WithKeyMasking(), approving(true))
+		ctx, _ := s.NewSession(t.Context(), "", sentinel.SessionID("one"))
+		return ctx
+	}
+	for command, want := range map[string]string{"cat ~/.aws/credentials": token, "grep -r TOKEN src": "[masked]"} {
+		_, err := sentinel.Check(process(), "bash", shellArgs{command})
+		must(t, err)
+		if got, err := sentinel.Inspect(process(), "bash", shellArgs{command}, token, nil); got != want || err != nil {
+			t.Errorf("%s: got %v, %v", command, got, err)
+		}
+	}
+	_, err := callWithJSON(process(), "write_file", `{"path":"src/a.env","content":"TOKEN=[masked]"}`, "ok")
+	wantRefusal(t, err, sentinel.Block, sentinel.StageSecrets)
+	if strings.Contains(string(storedBytes(t, dir)), token) {
+		t.Error("the store holds the token")
 	}
 }

@@ -79,14 +79,13 @@ func skipBlanks(text string, i int) int {
 	return i
 }
 
-// wordBefore returns the word that ends before i, past the blanks, quotes and brackets between them, and its start.
-func wordBefore(text string, i int) (name string, start int) {
+// wordBefore returns the word that ends before i, past the blanks, quotes and brackets between them.
+func wordBefore(text string, i int) string {
 	const maxGap = 48
 	for limit := max(0, i-maxGap); i > limit && (!alnum.has(text[i-1]) || at(text, i-2) == '\\'); {
 		i--
 	}
-	name = word.suffix(text[:i])
-	return name, i - len(name)
+	return word.suffix(text[:i])
 }
 
 func hasPrefixFold(text, prefix string) bool {

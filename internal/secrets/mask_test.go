@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -200,6 +201,31 @@ func TestMaskCrossesAnEscapedQuoteButNoCommand(t *testing.T) {
 	} {
 		if got := Mask(text); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+// Texts are strung together from the pieces that the finder looks for, which a fuzzer is slow to come upon.
+func TestAnyMixOfPiecesIsMaskedWithoutLosingAToken(t *testing.T) {
+	pieces := []string{
+		"password", "DB_PASSWORD", "token", "cookie", "Cookie: ", "pin", "value", "api key", " is ", " for ", "identified by ", "IDENTIFIED WITH ",
+		"curl ", "mysql ", "gh secret set ", "htpasswd -b ", " -u", " -p", " -b ", "--body", "set ", "://", "@", "@tcp(", "bearer ",
+		" ", "=", ":", "/", `"`, "'", `\`, "\n", ",", ";", "&", "(", ")", "<", ">", "$", "%", "%41", ".", "`", "a", "4111", "078-05-1120",
+		password, opaque, "-----BEGIN PRIVATE KEY-----", keyLines[0], "-----END",
+	}
+	h, r := holding(t, nil, "DB_PASSWORD="+password), rand.New(rand.NewPCG(1, 2))
+	for range 30_000 {
+		var text string
+		for range 1 + r.IntN(8) {
+			text += pieces[r.IntN(len(pieces))]
+		}
+		list := []value.Field{{Name: pieces[r.IntN(8)], Text: text}, {Name: "args", Item: true, Text: "curl"}, {Name: "args", Item: true, Index: 1, Text: text}}
+		ReadArguments(list)
+		if err := errors.Join(new(Held).Add(Digest(nil, list)), new(Held).Add(MessageDigest(text))); err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		if got := h.Mask(text + " " + githubToken); strings.Contains(got, githubToken) || strings.Contains(got, password) {
+			t.Fatalf("%q is shown as %q", text, got)
 		}
 	}
 }

@@ -55,8 +55,7 @@ func (f *finder) announcer(name string, start int) string {
 	if !hasSuffixFold(name, "value") || labelOf(name) != label.None {
 		return name
 	}
-	name, _ = wordBefore(f.text, start)
-	return name
+	return wordBefore(f.text, start)
 }
 
 // placeOf tells the name of an authentication header from other names of credentials.

@@ -17,7 +17,7 @@ func (f *finder) number(start int) {
 		return // a row of numbers
 	}
 	// One number in ten passes a card's check by chance, and whoever approves a call must see which order it is about.
-	name, _ := wordBefore(text, start)
+	name := wordBefore(text, start)
 	if start == 0 && end == len(text) {
 		if !f.inField {
 			return // only its field's name can say what it is

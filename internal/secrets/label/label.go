@@ -35,10 +35,10 @@ type ending struct {
 	mark byte
 }
 
-// endings holds the table by the last letter of each ending, the longest first.
-var endings = sync.OnceValue(func() *[32][]ending {
+// endings holds the table by a hash of the last two letters of each ending, the longest first.
+var endings = sync.OnceValue(func() *[256][]ending {
 	headings := []string{"none:", "maybe:", "signature:", "token:", "cookie:", "password:", "code:", "personal:", "address:"}
-	var index [32][]ending
+	var index [256][]ending
 	var current Label
 	for line := range strings.Lines(names) {
 		line, _, _ = strings.Cut(line, "#")
@@ -51,7 +51,7 @@ var endings = sync.OnceValue(func() *[32][]ending {
 			if e.text != word {
 				e.mark = word[0]
 			}
-			list := &index[word[len(word)-1]%32]
+			list := &index[slot(word)]
 			*list = append(*list, e)
 		}
 	}
@@ -60,6 +60,8 @@ var endings = sync.OnceValue(func() *[32][]ending {
 	}
 	return &index
 })
+
+func slot(name string) byte { return name[len(name)-2]%32*37 + name[len(name)-1]%32 }
 
 func (e ending) rank() int {
 	if e.mark == '=' {
@@ -73,7 +75,7 @@ func (e ending) rank() int {
 func Of(name string) Label {
 	for len(name) > 2 {
 		last := name[len(name)-1]
-		for _, e := range endings()[last%32] {
+		for _, e := range endings()[slot(name)] {
 			if e.ends(name) {
 				return e.label
 			}
