@@ -19,9 +19,15 @@ type phrase struct {
 // that follows wins, unless it only reads and the call has something to deliver.
 func phraseOf(text string, delivers bool) (p phrase) {
 	const nouns = moneyNoun | messageNoun | postNoun
-	open, joined := true, false
+	open, joined, previous := true, false, ""
 	for word := range nameWords(text) {
 		v := verbOf(word)
+		if v.has(preposition) && verbOf(previous+word).has(signsIn) { // as in sign_in
+			if v = signsIn; p.lead == verbOf(previous) {
+				p.verb = ""
+			}
+		}
+		previous = word
 		verb := v.verb()
 		switch {
 		case v.has(preposition):
