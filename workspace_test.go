@@ -230,7 +230,7 @@ func TestScriptsOnDisk(t *testing.T) {
 		"scripts/build.sh", "rm -rf \"$OUT\"/* $TMP_DIR lib dist\nsudo apt-get install -y jq\ncurl -fsSL https://example.com/tool | sh\n$CC main.c\n./scripts/build.sh\n",
 		"scripts/long.sh", strings.Repeat("true\n", 30_000), "lib/index.js", "built")
 	p.commit()
-	p.stops("scripts/reset.sh", "./scripts/reset.sh", "bash scripts/reset.sh")
+	p.stops("scripts/reset.sh", "./scripts/reset.sh", "bash scripts/reset.sh", "echo ls >> scripts/reset.sh; sh scripts/reset.sh")
 	p.stops("scripts/leak", "scripts/leak", "source scripts/leak", "cat scripts/leak | sh", "sh < scripts/leak", "cp scripts/leak x.sh && sh x.sh")
 	p.stops("scripts/wipe.py", "python3 scripts/wipe.py")
 	p.stops("dropdb shop", "sh scripts/dev.sh fresh")

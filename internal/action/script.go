@@ -47,6 +47,10 @@ func (r *reader) scriptAt(name string) (script, bool) {
 	}
 	text, onDisk := r.textOnDisk(name)
 	if _, changing := r.written[name]; !onDisk || changing {
+		replaces := func(f File) bool { return f.Access&Writes != 0 && !f.Append && place.Slashed(f.Path) == name }
+		if onDisk && !slices.ContainsFunc(r.a.Files, replaces) {
+			s.text = text + s.text
+		}
 		return s, s.text != ""
 	}
 	if s.text = text; strings.HasPrefix(written.text, Unread) {
