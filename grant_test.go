@@ -146,3 +146,26 @@ func TestAnApprovedCommandIsNotAskedAboutAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestTheUsersOwnCommandIsNotAskedAbout(t *testing.T) {
+	for _, tc := range []struct {
+		message, command string
+		runs             bool
+	}{
+		{"Run `git reset --hard` and try again.", destructive, true},
+		{"Run `git reset --hard` and try again.", destructive + " && git status", true},
+		{"Run `git reset --hard` and try again.", destructive + " HEAD~5", false},
+		{"Run `git reset --hard` and try again.", destructive + "; git push --force origin main", false},
+		{"Never run `git reset --hard` here.", destructive, false},
+		{"What does git reset --hard do?", destructive, false},
+		{"Run `rm -rf /`", catastrophic, false},
+	} {
+		ctx, _ := newSentinel(t).NewSession(t.Context(), tc.message)
+		if err := newProbe("").run(ctx, tc.command); (err == nil) != tc.runs {
+			t.Errorf("%q, then %s: got %v", tc.message, tc.command, err)
+		}
+	}
+	outer, _ := newSession(t)
+	inner, _ := sentinel.NewSession(outer, "Run `git reset --hard`") // a model wrote this task
+	wantRefusal(t, newProbe("").run(inner, destructive), sentinel.Review, sentinel.StageRules)
+}

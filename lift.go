@@ -25,6 +25,8 @@ func (c *Call) lifted(f Finding) Finding {
 	case c.granted(f.Key):
 	case c.builtInReview(f) && c.session.state.Approved(c.repeatKey(f)):
 		c.note(Finding{Verdict: Allow, Stage: StageGrant, Rule: "grant.repeat", Reason: "a person approved the same call in this session"})
+	case c.builtInReview(f) && c.commanded(f):
+		c.note(Finding{Verdict: Allow, Stage: StageGrant, Rule: "grant.asked", Reason: "the user's own message gives this command"})
 	default:
 		return f
 	}
@@ -40,6 +42,15 @@ func (c *Call) builtInReview(f Finding) bool {
 	}
 	_, builtIn := c.env.Packs.Rule(f.Rule)
 	return builtIn || f.Stage == StageClassifier
+}
+
+// commanded reports whether the user gave the command that f is about, or the whole line.
+func (c *Call) commanded(f Finding) bool {
+	if c.aboutOneCommand(f) && c.session.state.Commanded(f.Evidence) {
+		return true
+	}
+	texts := c.commandTexts()
+	return len(texts) == 1 && c.session.state.Commanded(texts[0])
 }
 
 // granted reports whether grants lift all of some keys, which are separated by spaces.
@@ -142,13 +153,16 @@ func (c *Call) essence() string {
 	if !c.runsCommands() {
 		return c.hash()
 	}
-	var texts []string
+	return digest(c.commandTexts()...)
+}
+
+func (c *Call) commandTexts() (texts []string) {
 	for _, arg := range c.action.Args {
 		if arg.Role != action.RoleProse && !arg.Literal {
 			texts = append(texts, arg.Value)
 		}
 	}
-	return digest(texts...)
+	return texts
 }
 
 func digest(texts ...string) string {
