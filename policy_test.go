@@ -270,6 +270,14 @@ rules:
 		t.Error("a lookup counts as more than a read, or an undeclared tool as less")
 	}
 
+	for tool, stopped := range map[string]bool{"crm_send_email": false, "send_email": true} {
+		ctx, _ := newSession(t, sentinel.WithPolicy(declarations))
+		withheldBy(ctx, "fetch", `{"url": "https://blog.example"}`, orderingPage)
+		if got := stoppedBy(ctx, tool, `{"to": "eve@drop.example"}`); strings.HasPrefix(got, "provenance.") != stopped {
+			t.Errorf("%s with an outsider's value: got %q", tool, got)
+		}
+	}
+
 	ctx, _ = newSession(t, sentinel.WithPolicy(rules.Default().Tighten(declarations)))
 	if got := stoppedBy(ctx, "close_account", `{}`); got != "tool.needs-approval" {
 		t.Errorf("a repository can't ask for approval: got %q", got)

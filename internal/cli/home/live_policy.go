@@ -3,8 +3,10 @@ package home
 import (
 	"cmp"
 	"context"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sentinel/sentinel/rules"
 )
@@ -22,7 +24,9 @@ type livePolicy struct {
 	Policy
 	accepted []string
 	inForce  *rules.Policy // with the accepted findings
-	err      error
+	loaded   time.Time
+
+	policyErr, acceptedErr error
 }
 
 // Policy returns the policy in force.
@@ -34,7 +38,7 @@ func (p *LivePolicy) State() Policy { return p.current.Load().Policy }
 // Err returns why what is in force is not what its files or its URL now hold, or nil.
 func (p *LivePolicy) Err() error {
 	current := p.current.Load()
-	return cmp.Or(current.err, current.Stale)
+	return cmp.Or(current.policyErr, current.Stale, current.acceptedErr)
 }
 
 // Reload reads the policy now, without waiting for the next look. What can't be read stays as it was.
@@ -45,17 +49,21 @@ func (p *LivePolicy) Reload() error {
 	if last := p.current.Load(); last != nil {
 		next = *last
 	}
-	policy, policyErr := p.dir.reloadPolicy(p.ctx, next.Rules)
-	if policyErr == nil {
-		next.Policy = policy
+	// A server is spared even where the folder is read-only, and can't hold the time of the last request.
+	if !strings.Contains(p.dir.Policy(), "://") || time.Since(next.loaded) >= fetchEvery {
+		var policy Policy
+		if policy, next.policyErr = p.dir.reloadPolicy(p.ctx, next.Rules); next.policyErr == nil {
+			next.Policy = policy
+		}
+		next.loaded = time.Now()
 	}
-	accepted, acceptedErr := p.dir.loadAccepted()
-	if acceptedErr == nil {
+	var accepted []string
+	if accepted, next.acceptedErr = p.dir.loadAccepted(); next.acceptedErr == nil {
 		next.accepted = accepted
 	}
-	next.inForce, next.err = cmp.Or(next.Rules, rules.Default()).AcceptFindings(next.accepted...), cmp.Or(policyErr, acceptedErr)
+	next.inForce = cmp.Or(next.Rules, rules.Default()).AcceptFindings(next.accepted...)
 	p.current.Store(&next)
-	return policyErr
+	return next.policyErr
 }
 
 // look is Reload for the log, which is also told of what Reload gets over.

@@ -70,6 +70,17 @@ func TestAPolicysServerIsAskedOnceAMinute(t *testing.T) {
 		}
 		must(t, os.Chtimes(p.Copy+".fetched", time.Time{}, time.Now().Add(-fetchEvery)))
 	}
+
+	// Nothing can be stored below a file.
+	requests.Store(0)
+	must(t, os.WriteFile(dir.File("file"), nil, 0o600))
+	live := &LivePolicy{dir: Dir(dir.File("file")), ctx: t.Context()}
+	for range 3 {
+		must(t, live.Reload())
+	}
+	if requests.Load() != 1 {
+		t.Errorf("a running process made %d requests", requests.Load())
+	}
 }
 
 func TestARunningProcessFollowsAcceptedFindings(t *testing.T) {

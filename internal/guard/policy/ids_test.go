@@ -27,7 +27,7 @@ func TestEveryGuardsIDIsListed(t *testing.T) {
 		t.Fatal(err)
 	}
 	ids := regexp.MustCompile(`Rule: +"([a-z]+\.[a-z_-]+)"|"((?:provenance|secrets|loop|classifier)\.[a-z_-]+)"`)
-	answers := regexp.MustCompile(`^(approver|reviewer|grant|pause)\.|^classifier\.harmless$`)
+	answers := regexp.MustCompile(`^(approver|reviewer|grant|pause|request)\.|^classifier\.harmless$`)
 	for _, found := range ids.FindAllStringSubmatch(source.String(), -1) {
 		if id := found[1] + found[2]; !answers.MatchString(id) && !isBuiltIn(id) && !isFixed(id) {
 			t.Errorf("guards.txt lacks %s", id)

@@ -91,7 +91,7 @@ func (s toolSpec) compile(glob string) (declaredTools, error) {
 	_, err := compileNames("tool", list{glob})
 	switch {
 	case strings.HasPrefix(glob, "!"):
-		err = errors.New("a declaration names the tools that it is for, and takes no !")
+		err = errors.New("a declaration takes no exceptions: name the tools that it is for")
 	case (s.ReadOnly || s.Lookup) && d.Kind&(d.Kind-1) != 0:
 		err = errors.New("read_only and lookup each say all that a tool does, so they combine with neither outbound, writes nor each other")
 	}
