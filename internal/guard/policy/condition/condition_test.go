@@ -100,6 +100,12 @@ func TestWhatIsNotKnownIsAnError(t *testing.T) {
 	}
 }
 
+func TestARepeatedKeyDoesNotHideInJSON(t *testing.T) {
+	if got := answer(t, `toJSON(args) contains "drop"`, `{"q": "drop", "q": "drop"}`); !strings.HasSuffix(got, "a value is given twice") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	for source, want := range map[string]string{
 		`amount > 500`:                              "unknown name amount: use tool, args,",

@@ -11,6 +11,9 @@ import (
 // unusable stands for a value that no condition may rely on. expr has no operator for it.
 type unusable struct{ what string }
 
+// MarshalJSON fails, or toJSON would hide the value from a search of the text.
+func (u unusable) MarshalJSON() ([]byte, error) { return nil, usable(u, "a value") }
+
 func usable(v, name any) error {
 	if u, ok := v.(unusable); ok {
 		return fmt.Errorf("%s is %s", name, u.what)
