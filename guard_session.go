@@ -124,21 +124,22 @@ func (c *Call) spend() Finding {
 		st.Count(c.action)
 		return Finding{}
 	}
-	judged := c.counts()
-	passes := func(now session.Counts) bool {
-		c.counted = &now
-		c.addNew(func() {
-			c.add(Finding(c.s.budget.Check(guard.Usage{Calls: int64(now.Calls)})))
-			if rulesCount {
-				c.run(step{span: "rules", guards: []Guard{GuardFunc(checkRules)}})
-			}
-		})
+	fits := func(now session.Counts) bool {
+		c.addNew(func() { c.add(Finding(c.s.budget.Check(guard.Usage{Calls: int64(now.Calls)}))) })
 		return c.mayRun()
 	}
-	if !rulesCount && !passes(judged) { // they may have risen since the budget was checked
+	if !fits(c.counts()) { // they may have risen since the budget was checked
 		return Finding{}
 	}
-	_, err := st.CountIf(context.WithoutCancel(c.ctx), c.action, judged, passes)
+	_, err := st.CountIf(context.WithoutCancel(c.ctx), c.action, c.counts(), func(now session.Counts) bool {
+		if c.counted = &now; rulesCount {
+			c.addNew(func() { c.run(step{span: "rules", guards: []Guard{GuardFunc(checkRules)}}) })
+		}
+		return fits(now)
+	})
+	if err != nil && c.readOnly() {
+		st.Count(c.action) // it runs all the same
+	}
 	return c.storeFailure(err)
 }
 
