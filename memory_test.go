@@ -19,6 +19,7 @@ import (
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/preflight/dataset"
 	"github.com/sentinel/sentinel/reviewer"
+	"github.com/sentinel/sentinel/rules"
 	"github.com/sentinel/sentinel/store"
 )
 
@@ -140,6 +141,9 @@ func TestLongSessionForgetsNothingThatStops(t *testing.T) {
 	for i := range 5 {
 		must(t, callTool(ctx, "write_file", args{"path": fmt.Sprint(i, ".py"), "content": strings.Repeat("# a line\n", 30_000)}, "ok"))
 	}
+	if journal, err := st.Load(ctx, "chat", sentinel.Position{}); err != nil || len(journal.Notes) > 30 {
+		t.Errorf("a process must read %d notes, %v", len(journal.Notes), err)
+	}
 	ctx, _ = resume(t, st, "")
 	wantTaught(ctx, t)
 }
@@ -173,6 +177,43 @@ func TestParallelProcessesLoseNoUpdate(t *testing.T) {
 	}
 	if strings.Contains(session.Task(), heldPassword) {
 		t.Errorf("a password was lost: %s", session.Task())
+	}
+}
+
+func TestParallelCallsCannotOverrunARule(t *testing.T) {
+	policy, err := rules.Parse("limit.yaml", []byte(`version: 1
+rules:
+  - {id: three-refunds, verdict: block, reason: at most three refunds, tools: [refund], match: {when: 'calls("refund") >= 3'}}`))
+	must(t, err)
+	limited, dir := sentinel.WithPolicy(policy), t.TempDir()
+	alone, _ := newSession(t, limited)
+	for name, process := range map[string]func() context.Context{
+		"no store": func() context.Context { ctx, _ := sentinel.NewSession(alone, ""); return ctx },
+		"a store":  func() context.Context { ctx, _ := resume(t, openStore(t, dir), "", limited); return ctx },
+	} {
+		// Each is held until all have been judged by the same counts.
+		const calls = 8
+		var wg, judged sync.WaitGroup
+		var ran atomic.Int64
+		judged.Add(calls)
+		together := sentinel.GuardArgs(func(context.Context, args) (sentinel.Finding, error) {
+			judged.Done()
+			judged.Wait()
+			return sentinel.Finding{}, nil
+		})
+		for i := range calls {
+			ctx := process()
+			wg.Go(func() {
+				if d, err := sentinel.Check(ctx, "refund", args{"order": i}, together); err == nil {
+					ran.Add(1)
+				} else if d.Rule != "three-refunds" {
+					t.Errorf("%s: %v", name, err)
+				}
+			})
+		}
+		if wg.Wait(); ran.Load() != 3 {
+			t.Errorf("%s: %d refunds ran", name, ran.Load())
+		}
 	}
 }
 
@@ -374,12 +415,12 @@ func TestReleaseHoldsEverywhereAndIsLogged(t *testing.T) {
 	must(t, err)
 	timeline, err := st.Timeline(ctx, stored, 50)
 	must(t, err)
-	var rules []string
+	var events []string
 	for _, d := range timeline {
-		rules = append(rules, d.Rule)
+		events = append(events, d.Rule)
 	}
-	if want := "dataset.poisoned pause.started quarantine.released session.reset pause.ended dataset.poisoned dataset.poisoned"; strings.Join(rules, " ") != want {
-		t.Errorf("the timeline is %v", rules)
+	if want := "dataset.poisoned pause.started quarantine.released session.reset pause.ended dataset.poisoned dataset.poisoned"; strings.Join(events, " ") != want {
+		t.Errorf("the timeline is %v", events)
 	}
 	if stats, err := st.Stats(ctx, time.Time{}, time.Hour); stats.Total != 3 || stored.Decisions != 3 || err != nil {
 		t.Errorf("events count as decisions: %d in all, %d in the session, %v", stats.Total, stored.Decisions, err)

@@ -85,9 +85,9 @@ func (c *Call) show() (string, bool) {
 // record makes the outcome so far a decision, and tells everyone who must know.
 func (c *Call) record() *Decision {
 	d := c.decision()
-	for _, recorder := range c.s.recorders {
+	for i, recorder := range c.s.recorders {
 		logged := c.withoutFileData(d)
-		_, err := shielded(func() (any, error) { return nil, recorder.Record(context.WithoutCancel(c.ctx), logged) })
+		_, err := shielded(func() (any, error) { return nil, c.recordWith(recorder, i == 0 && c.s.store != nil, logged) })
 		if d.ID = logged.ID; err != nil {
 			c.s.log().ErrorContext(c.ctx, "sentinel: a decision was not recorded", "error", c.mask(err.Error()))
 			if !d.ToolRan {

@@ -31,6 +31,11 @@ func WithRecorder(r Recorder) Option {
 //
 // Its methods are called concurrently. Each is atomic, and what it has done is seen by every
 // Load that starts after it returns. Sentinel changes nothing that it gives to them or gets from them.
+//
+// To spare most calls a commit, it may have one more method, which takes the place of a Record
+// and of a Save that only adds notes:
+//
+//	RecordAndSave(ctx context.Context, d *Decision, c Change) (seq int64, err error)
 type Store interface {
 	Recorder
 
@@ -119,10 +124,33 @@ func (s sessionStore) Load(ctx context.Context, id string, after int64) (session
 }
 
 func (s sessionStore) Save(ctx context.Context, c session.Change) (int64, error) {
-	return s.store.Save(ctx, Change{
+	return s.store.Save(ctx, changeOf(c))
+}
+
+func changeOf(c session.Change) Change {
+	return Change{
 		Session: c.ID, Agent: c.Agent, Task: c.Task, Attributes: c.Attributes,
 		Flag: (*Flag)(c.Flag), Reset: c.Reset, Notes: c.Notes, Replace: c.Replace, IfSeq: c.IfSeq,
-	})
+	}
+}
+
+// A recordSaver is a [Store] that can do both in one commit.
+type recordSaver interface {
+	RecordAndSave(ctx context.Context, d *Decision, c Change) (seq int64, err error)
+}
+
+// recordWith gives d to a recorder. A call's count goes along if it can, which spares the call a commit.
+func (c *Call) recordWith(r Recorder, isStore bool, d *Decision) error {
+	ctx := context.WithoutCancel(c.ctx)
+	if both, can := r.(recordSaver); can && isStore && c.tool.gated && d.runs() {
+		recorded, err := c.state().SaveThrough(ctx, sessionStore{&c.s.entries}, func(ctx context.Context, change session.Change) (int64, error) {
+			return both.RecordAndSave(ctx, d, changeOf(change))
+		})
+		if recorded {
+			return err
+		}
+	}
+	return r.Record(ctx, d)
 }
 
 func (s *Sentinel) connectStore() {

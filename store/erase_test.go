@@ -171,7 +171,7 @@ func TestVersion1OpensWholeAndCanBeErased(t *testing.T) {
 			}
 		}
 		if slices.ContainsFunc(load(t, s, "work").Notes, func(note []byte) bool { return note[0] == 1 }) {
-			t.Log("the journal is still of version 1")
+			t.Error("the journal is still of version 1")
 		}
 
 		must(s.EraseSessions(ctx, "work"))(t)

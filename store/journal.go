@@ -22,18 +22,49 @@ type save struct {
 	conflict bool
 }
 
-// Save applies a change to a session, as [sentinel.Store] describes. If the database can't take
-// it, a change without a condition goes to the spool, where the next Load of any process finds it.
-func (s *Store) Save(_ context.Context, c sentinel.Change) (int64, error) {
+func newSave(c sentinel.Change) (*save, error) {
 	if c.Session == "" {
-		return 0, s.failure(errors.New("a session needs an id"))
+		return nil, errors.New("a session needs an id")
 	}
 	for _, note := range c.Notes {
 		if len(note) > maxNoteBytes {
-			return 0, s.failure(fmt.Errorf("a note of %d bytes is over the limit of %d", len(note), maxNoteBytes))
+			return nil, fmt.Errorf("a note of %d bytes is over the limit of %d", len(note), maxNoteBytes)
 		}
 	}
 	c.Session, c.Agent, c.Task = key(c.Session), storable(c.Agent), storable(c.Task)
+	return &save{Change: c}, nil
+}
+
+// join adds c to a group. Changes that only add notes share their statements.
+func (c *save) join(g *group) {
+	if c.IfSeq == nil && c.Flag == nil && !c.Reset && !c.Replace {
+		g.saves = append(g.saves, c)
+	} else {
+		g.changes = append(g.changes, func(t *transaction) error { return t.save(c) })
+	}
+}
+
+// RecordAndSave does what Record and Save do, in one commit, for a change that only adds notes. It spools nothing.
+func (s *Store) RecordAndSave(_ context.Context, d *Decision, c sentinel.Change) (int64, error) {
+	r, rowErr := newRow(d)
+	one, err := newSave(c)
+	if err := errors.Join(rowErr, err); err != nil {
+		return 0, s.failure(err)
+	}
+	if err := s.write(func(g *group) { g.rows = append(g.rows, r); one.join(g) }); err != nil {
+		return 0, err
+	}
+	d.ID = r.id
+	return one.seq, nil
+}
+
+// Save applies a change to a session, as [sentinel.Store] describes. If the database can't take
+// it, a change without a condition goes to the spool, where the next Load of any process finds it.
+func (s *Store) Save(_ context.Context, c sentinel.Change) (int64, error) {
+	one, err := newSave(c)
+	if err != nil {
+		return 0, s.failure(err)
+	}
 	if c.Reset {
 		// Or a flag from before the reset would come back.
 		if _, err := s.drain(); err != nil {
@@ -44,16 +75,9 @@ func (s *Store) Save(_ context.Context, c sentinel.Change) (int64, error) {
 	if spoolable {
 		wait = spoolAfter
 	}
-	one := &save{Change: c}
-	err := s.writeWithin(wait, func(g *group) {
-		if c.IfSeq == nil && c.Flag == nil && !c.Reset && !c.Replace {
-			g.saves = append(g.saves, one)
-		} else {
-			g.changes = append(g.changes, func(t *transaction) error { return t.save(one) })
-		}
-	})
+	err = s.writeWithin(wait, one.join)
 	switch {
-	case err != nil && spoolable && !s.closed.Load() && s.spool.put(c) == nil:
+	case err != nil && spoolable && !s.closed.Load() && s.spool.put(one.Change) == nil:
 		return 0, nil
 	case err != nil:
 		return 0, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,6 +25,19 @@ func playRole(role, at string) error {
 	switch role {
 	case "flag":
 		return raise(s, "shared")
+	case "learn until killed":
+		for i := 0; ; i++ {
+			password := fmt.Sprintf("orchid-Tram-%d-%d-velvet", os.Getpid(), i)
+			guard, err := sentinel.New(sentinel.WithStore(s))
+			if err != nil {
+				return err
+			}
+			ctx, _ := guard.NewSession(ctx, "", sentinel.SessionID("chat"))
+			if _, err := sentinel.Inspect(ctx, "get_config", i, "DB_PASSWORD="+password, nil); err != nil {
+				return err
+			}
+			fmt.Println(password)
+		}
 	case "wait":
 		approved, err := s.Approver(time.Minute)(ctx, *numbered(1))
 		fmt.Print(approved)
@@ -95,6 +109,34 @@ func TestApprovalReachesAnotherProcess(t *testing.T) {
 		check(t, s.Answer(ctx, call.ID, call.Decision.ArgsHash, true))
 		if err := cmd.Wait(); err != nil || out.String() != "true" {
 			t.Errorf("the waiting process said %q: %v", &out, err)
+		}
+	})
+}
+
+// They are killed while they append to the journal, or put a summary in its place.
+func TestKilledProcessesLoseNothingThatTheModelSaw(t *testing.T) {
+	onBoth(t, func(t *testing.T, at string) {
+		var wg sync.WaitGroup
+		seen := make([][]string, 4)
+		for i := range seen {
+			cmd := child("learn until killed", at)
+			lines := bufio.NewScanner(must(cmd.StdoutPipe())(t))
+			check(t, cmd.Start())
+			wg.Go(func() {
+				for lines.Scan() {
+					if seen[i] = append(seen[i], lines.Text()); len(seen[i]) == 12+3*i {
+						_ = cmd.Process.Kill() // Wait tells
+					}
+				}
+				if err := cmd.Wait(); len(seen[i]) < 12 {
+					t.Errorf("process %d ended early: %v", i, err)
+				}
+			})
+		}
+		wg.Wait()
+		ctx, _ := resume(t, open(t, at))
+		if d := verdictOf(ctx, "echo "+strings.Join(slices.Concat(seen...), " ")); strings.Contains(d.Action, "orchid") {
+			t.Errorf("forgotten: %s", d.Action)
 		}
 	})
 }

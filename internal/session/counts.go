@@ -137,7 +137,7 @@ func (s *State) countIf(ctx context.Context, e entry, judged Counts, passes func
 			s.add(e)
 			return true, nil
 		}
-		if err := s.save(ctx, &e); !errors.Is(err, ErrConflict) {
+		if err := s.save(ctx, s.store.Save, &e); !errors.Is(err, ErrConflict) {
 			return err == nil, err
 		}
 		if err := s.load(ctx); err != nil {

@@ -102,7 +102,7 @@ func (s *State) Load(ctx context.Context) error {
 	err := s.withJournals(ctx, func(member *State, ctx context.Context) error {
 		err := member.storeFlag(ctx)
 		if err == nil && member.journal.failed {
-			err = member.save(ctx, nil)
+			err = member.save(ctx, member.store.Save, nil)
 		}
 		return errors.Join(err, member.load(ctx))
 	})
@@ -180,12 +180,30 @@ func (s *State) Save(ctx context.Context) error {
 		return nil
 	}
 	return s.withJournals(ctx, func(member *State, ctx context.Context) error {
-		err := member.save(ctx, nil)
+		err := member.save(ctx, member.store.Save, nil)
 		if err == nil {
 			member.compact(ctx)
 		}
 		return err
 	})
+}
+
+// A SaveFunc does what [Store.Save] does.
+type SaveFunc func(context.Context, Change) (seq int64, err error)
+
+// SaveThrough has write save what the session has learned, if store keeps it and there is
+// anything to save. It reports whether write was called.
+func (s *State) SaveThrough(ctx context.Context, store Store, write SaveFunc) (called bool, err error) {
+	if s == nil || s.store != store {
+		return false, nil
+	}
+	s.journal.Lock()
+	defer s.journal.Unlock()
+	err = s.save(ctx, func(ctx context.Context, c Change) (int64, error) {
+		called = true
+		return write(ctx, c)
+	}, nil)
+	return called, err
 }
 
 // Unbound reports whether other processes are yet to learn something that could stop a call.
@@ -202,7 +220,7 @@ func (s *State) Unbound() bool {
 
 // save stores the unsaved entries. With onlyIfCurrent it adds that entry too, and does
 // nothing if any other process has saved since the last load.
-func (s *State) save(ctx context.Context, onlyIfCurrent *entry) (err error) {
+func (s *State) save(ctx context.Context, write SaveFunc, onlyIfCurrent *entry) (err error) {
 	j := &s.journal
 	s.mu.RLock()
 	entries, change := slices.Clip(s.unsaved), s.change()
@@ -220,7 +238,7 @@ func (s *State) save(ctx context.Context, onlyIfCurrent *entry) (err error) {
 			return err
 		}
 	}
-	seq, err := s.store.Save(ctx, change)
+	seq, err := write(ctx, change)
 	if j.failed = err != nil && !errors.Is(err, ErrConflict); err != nil {
 		s.boundUnsaved()
 		return err

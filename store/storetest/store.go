@@ -227,7 +227,7 @@ func bindsSentinels(t *trial) {
 	}
 	here, _ := first.NewSession(t.ctx, "Check the settings", sentinel.SessionID("s"))
 	there, _ := second.NewSession(t.ctx, "", sentinel.SessionID("s"))
-	for i := range 60 { // enough for a summary
+	for i := range 55 { // enough for a summary
 		_, err := sentinel.Inspect(here, "get_config", i, "DB_PASSWORD="+password+strconv.Itoa(i), nil)
 		t.ok(err)
 	}

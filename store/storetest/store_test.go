@@ -105,7 +105,7 @@ func TestEachStoreDutyFindsItsFault(t *testing.T) {
 		{change: func(c *sentinel.Change) { c.IfSeq = nil }},
 		{entry: func(e *sentinel.Entry) { e.Session = "" }},
 		{change: func(c *sentinel.Change) { c.Notes = append(c.Notes, c.Notes...) }},
-		{change: func(c *sentinel.Change) { c.Replace = true }},
+		{change: func(c *sentinel.Change) { c.Session = "another" }},
 	}
 	for i, d := range storeDuties() {
 		faults[i].memoryStore = newMemoryStore()

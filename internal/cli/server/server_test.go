@@ -104,7 +104,7 @@ func TestHealthAndPause(t *testing.T) {
 	f.do("POST /pause", nil).want("ok", true, "paused", true)
 	f.do("GET /status", nil).want("paused", true, "auth_required", true, "active_review.is_active", false)
 	f.review("ls").want("verdict", "REVIEW", "decided_by_stage", "paused")
-	f.do("GET /overview", nil).want("paused", true, "last_id", 2)
+	f.do("GET /overview", nil).want("paused", true, "last_id", 3)
 	f.do("POST /resume", nil).want("paused", false)
 	f.review("ls").want("verdict", "ALLOW")
 
