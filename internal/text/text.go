@@ -40,9 +40,6 @@ func Read(source Source, values []value.Field) *Text {
 	return &Text{Source: source, Raw: value.Join(values), Values: values}
 }
 
-// Of returns the text of a result that is one string.
-func Of(source Source, s string) *Text { return Read(source, []value.Field{{Text: s}}) }
-
 // Fields returns the result's fields in order. A result that is one string of JSON, Python
 // literals or "key: value" lines has the fields that it spells out. Whoever wrote the whole
 // string, as a web page's author does, also chose those.
