@@ -118,7 +118,8 @@ func TestHookRefusesOnAFullDisk(t *testing.T) {
 	}
 }
 
-// BenchmarkHook runs the real binary and an empty Go program in turn, and reports the ratio of their median times.
+// BenchmarkHook runs the real binary and an empty Go program in turn, and reports the ratios of their median
+// times and of their processor times. The second holds up better on a busy machine.
 func BenchmarkHook(b *testing.B) {
 	dir := b.TempDir()
 	binary, empty := filepath.Join(dir, "sentinel"), filepath.Join(dir, "empty")
@@ -134,19 +135,22 @@ func BenchmarkHook(b *testing.B) {
 		b.Run(fmt.Sprint(rows, " rows"), func(b *testing.B) {
 			home := b.TempDir()
 			fillLog(b, home, rows)
-			var times [2][]time.Duration
+			var times, work [2][]time.Duration
 			for b.Loop() {
 				for i, program := range []string{binary, empty} {
+					cmd := hookProcess(home, "s", "go test ./... && git status", program, "hook", "claude")
 					started := time.Now()
-					if out, err := hookProcess(home, "s", "go test ./... && git status", program, "hook", "claude").Output(); err != nil || len(out) > 0 {
+					if out, err := cmd.Output(); err != nil || len(out) > 0 {
 						b.Fatalf("%v: %s", err, out)
 					}
 					times[i] = append(times[i], time.Since(started))
+					work[i] = append(work[i], cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
 				}
 			}
 			median := func(all []time.Duration) float64 { return float64(slices.Sorted(slices.Values(all))[len(all)/2]) }
 			b.ReportMetric(median(times[0]), "ns/op")
 			b.ReportMetric(median(times[0])/median(times[1]), "x-empty")
+			b.ReportMetric(median(work[0])/median(work[1]), "x-empty-cpu")
 		})
 	}
 }

@@ -11,8 +11,10 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/injection"
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/rules"
 	"github.com/sentinel/sentinel/store"
 )
@@ -22,6 +24,7 @@ func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer
 	if e.kind == unrelated {
 		return answer{}, nil
 	}
+	go e.loadTables()
 	engine, err := e.openEngine(ctx, cfg, stderr)
 	if err != nil {
 		return answer{}, err
@@ -41,6 +44,16 @@ func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer
 		e.recordApproval(ctx, engine.Store)
 	}
 	return e.inspect(ctx), nil
+}
+
+// loadTables has the packs and the scanner's data unpacked on another core while the store opens.
+func (e *event) loadTables() {
+	if e.tool != "" {
+		pack.Lookup("")
+	}
+	if e.result != nil {
+		injection.Scan("Some ordinary text.")
+	}
 }
 
 func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*home.Engine, error) {

@@ -52,6 +52,7 @@ func (h *Host) Run(ctx context.Context, cfg Config, stdin io.Reader, stdout, std
 				failed <- failure{"hook.failed", fmt.Errorf("it panicked: %v", r)}
 			}
 		}()
+		growStack(0)
 		e, err := readEvent(h, stdin)
 		if known.Store(e); err != nil {
 			failed <- failure{"hook.unreadable", fmt.Errorf("the host's event can't be read: %w", err)}
@@ -79,6 +80,14 @@ func (h *Host) Run(ctx context.Context, cfg Config, stdin io.Reader, stdout, std
 	}
 	defer e.logFailure(ctx, cfg, f.rule, refusal.objection)
 	return e.send(refusal, stdout, stderr)
+}
+
+// growStack gives a new goroutine the stack that SQLite will need, while there is nothing on it to copy.
+//
+//go:noinline
+func growStack(i int) byte {
+	var room [40 << 10]byte
+	return room[i]
 }
 
 func (e *event) send(a answer, stdout, stderr io.Writer) (exitCode int) {
