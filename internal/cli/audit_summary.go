@@ -23,7 +23,7 @@ func newSummaryCommand() *cobra.Command {
 		Example: "  sentinel audit summary --since yesterday",
 		Args:    cobra.NoArgs,
 		RunE: withStore(func(cmd *cobra.Command, _ []string, s *store.Store) error {
-			t := tally{groups: map[[2]string]*stopGroup{}, unanswered: map[[2]string]*stopGroup{}}
+			t := tally{groups: map[[2]string]*stopGroup{}, unanswered: map[[2]string]*stopGroup{}, causes: map[string]*cause{}}
 			for d, err := range s.Decisions(cmd.Context(), filter, 0) {
 				if err != nil {
 					return err
@@ -47,10 +47,16 @@ type stopGroup struct {
 	// The rest got no answer that Sentinel heard: a coding agent does not report a no.
 	Approved int `json:"approved"`
 	Denied   int `json:"denied"`
-	// Latest is the id of the latest stop.
-	Latest int64 `json:"latest"`
+}
 
-	latest sentinel.Decision
+// A cause is the stops in one project that one grant would silence.
+type cause struct {
+	Command string `json:"command"`
+	Subject string `json:"subject"`
+	Stops   int    `json:"stops"`
+
+	latest int64
+	denied bool
 }
 
 // A tally counts decisions, the oldest first.
@@ -58,6 +64,7 @@ type tally struct {
 	calls      int
 	groups     map[[2]string]*stopGroup // by rule and project
 	unanswered map[[2]string]*stopGroup // by session and call
+	causes     map[string]*cause        // by grant
 }
 
 func (t *tally) add(d sentinel.Decision) {
@@ -94,32 +101,48 @@ func (t *tally) count(d sentinel.Decision) *stopGroup {
 		t.groups[key] = &stopGroup{Rule: key[0], Project: key[1]}
 	}
 	g := t.groups[key]
-	g.Stops, g.Verdict, g.Latest, g.latest = g.Stops+1, max(g.Verdict, d.Verdict), d.ID, d
+	g.Stops, g.Verdict = g.Stops+1, max(g.Verdict, d.Verdict)
+	t.countCause(d)
 	return g
+}
+
+func (t *tally) countCause(d sentinel.Decision) {
+	scope := sentinel.ForProject
+	if d.Workspace == "" {
+		scope = sentinel.Always
+	}
+	grant, err := sentinel.NewGrant(d, scope)
+	// A grant for a call in a compromised session would reset that too, which is no matter of noise.
+	if err != nil || grant.Keys == nil || d.Verdict == sentinel.Halt || d.Step(sentinel.StageSession).Verdict >= sentinel.Review {
+		return
+	}
+	if t.causes[grant.ID] == nil {
+		t.causes[grant.ID] = &cause{}
+	}
+	c := t.causes[grant.ID]
+	c.Command, c.Subject, c.Stops, c.latest = fmt.Sprintf("sentinel allow %d --%s", d.ID, scope), grant.Subject, c.Stops+1, d.ID
+	c.denied = c.denied || d.Step(sentinel.StageApprover).Verdict == sentinel.Block
 }
 
 type summary struct {
 	Calls  int          `json:"calls"`
 	Stops  int          `json:"stops"`
 	Groups []*stopGroup `json:"groups"` // the noisiest first
-	// Grant is the command that would silence the noisiest group that a grant can.
-	Grant string `json:"grant,omitempty"`
-
-	silenced *stopGroup
+	// Grant would silence the most stops. What a person has refused is no noise, and is left out.
+	Grant *cause `json:"grant,omitempty"`
 }
 
 func (t *tally) summary() summary {
 	s := summary{Calls: t.calls, Groups: slices.AppendSeq([]*stopGroup{}, maps.Values(t.groups))}
-	slices.SortFunc(s.Groups, func(a, b *stopGroup) int { return cmp.Or(b.Stops-a.Stops, cmp.Compare(b.Latest, a.Latest)) })
+	slices.SortFunc(s.Groups, func(a, b *stopGroup) int {
+		return cmp.Or(b.Stops-a.Stops, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Project, b.Project))
+	})
 	for _, g := range s.Groups {
 		s.Stops += g.Stops
-		// A flag or a pause has its own way back, and what a person has refused is no noise.
-		if stage := g.latest.Stage; s.silenced == nil && g.Verdict == sentinel.Review && g.Denied == 0 &&
-			stage != sentinel.StageSession && stage != sentinel.StagePause {
-			s.silenced, s.Grant = g, fmt.Sprintf("sentinel allow %d --project", g.Latest)
-			if g.Project == "" {
-				s.Grant = fmt.Sprintf("sentinel allow %d --always", g.Latest)
-			}
+	}
+	for _, c := range t.causes {
+		if !c.denied && (s.Grant == nil || cmp.Or(c.Stops-s.Grant.Stops, cmp.Compare(c.latest, s.Grant.latest)) > 0) {
+			s.Grant = c
 		}
 	}
 	return s
@@ -137,8 +160,8 @@ func (s summary) String() string {
 		fmt.Fprintf(table, "\n%d\t%d\t%d\t%d\t%s\t%s\t%s", g.Stops, g.Approved, g.Denied, g.Stops-g.Approved-g.Denied, g.Verdict, plain(g.Rule), plain(g.Project))
 	}
 	_ = table.Flush() // it writes to memory
-	if g := s.silenced; g != nil {
-		fmt.Fprintf(&b, "\n\n%s last stopped: %s\nIf that is always fine there, run: %s", plain(g.Rule), describeCall(g.latest), s.Grant)
+	if g := s.Grant; g != nil {
+		fmt.Fprintf(&b, "\n\nOne grant would silence %d of them: %s\nIf that is always fine, run: %s", g.Stops, plain(g.Subject), g.Command)
 	}
 	return b.String()
 }

@@ -122,7 +122,7 @@ func TestJSONHoldsNothingThatATerminalActsOn(t *testing.T) {
 
 func TestSummary(t *testing.T) {
 	stop := func(rule, project, hash string, answers ...sentinel.Finding) sentinel.Decision {
-		f := sentinel.Finding{Verdict: sentinel.Review, Stage: sentinel.StageRules, Rule: rule}
+		f := sentinel.Finding{Verdict: sentinel.Review, Stage: sentinel.StageRules, Rule: rule, Key: rule, Evidence: "do " + hash}
 		d := sentinel.Decision{Finding: f, Session: "s", Workspace: project, ArgsHash: hash, Action: "do " + hash, Time: time.Now()}
 		if len(answers) > 0 && answers[0].Verdict == sentinel.Allow {
 			d.Finding, f.Lifted = answers[0], true
@@ -145,8 +145,8 @@ STOPS  APPROVED  DENIED  NO ANSWER  VERDICT  RULE         PROJECT
 3      2         0       1          review   git.discard  /a
 1      0         0       1          review   git.discard  /b
 
-git.discard last stopped: do 3
-If that is always fine there, run: sentinel allow 6 --project
+One grant would silence 3 of them: do 3
+If that is always fine, run: sentinel allow 6 --project
 `
 	if got := run("audit summary --since yesterday"); got != want {
 		t.Errorf("got\n%s", got)

@@ -36,11 +36,11 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.PersistentFlags().Bool("json", false, "print JSON")
-	addGroup(root, "Judge", newCheckCommand(), newScanCommand(), newDatasetCommand())
-	addGroup(root, "Guard an agent", newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newHookCommand(),
-		newProxyCommand(), newMCPCommand(), newServeCommand())
-	addGroup(root, "See and reset", newAuditCommand(), newAllowCommand(), newGrantsCommand(), newSessionCommand(), newQuarantineCommand())
-	addGroup(root, "Tune", newRulesCommand(), newTrainCommand(), newEvalCommand())
+	if len(args) > 0 && args[0] == "hook" {
+		root.AddCommand(newHookCommand()) // it runs for every call, and need not build the others
+	} else {
+		addCommands(root)
+	}
 	explainMistakes(root)
 	root.SetFlagErrorFunc(withUsage)
 	root.SetArgs(args)
@@ -61,6 +61,14 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "sentinel:", plainLines(message))
 	}
 	return 2
+}
+
+func addCommands(root *cobra.Command) {
+	addGroup(root, "Judge", newCheckCommand(), newScanCommand(), newDatasetCommand())
+	addGroup(root, "Guard an agent", newInstallCommand(), newUninstallCommand(), newDoctorCommand(), newHookCommand(),
+		newProxyCommand(), newMCPCommand(), newServeCommand())
+	addGroup(root, "See and reset", newAuditCommand(), newAllowCommand(), newGrantsCommand(), newSessionCommand(), newQuarantineCommand())
+	addGroup(root, "Tune", newRulesCommand(), newTrainCommand(), newEvalCommand())
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

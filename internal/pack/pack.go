@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 )
 
 //go:embed data/*.pack
@@ -72,7 +73,8 @@ func loadIndex() *index { return newIndex(must(fs.Sub(files, "data"))) }
 func newIndex(dir fs.FS) *index {
 	x := &index{byName: make(map[string]*entry, 2048)}
 	for _, file := range must(fs.ReadDir(dir, ".")) {
-		x.addFile(file.Name(), string(must(fs.ReadFile(dir, file.Name()))))
+		text := must(fs.ReadFile(dir, file.Name()))
+		x.addFile(file.Name(), unsafe.String(unsafe.SliceData(text), len(text))) // every hook would pay for a second copy
 	}
 	return x
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/injection"
@@ -36,14 +37,25 @@ func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer
 	switch {
 	case e.kind == prompt && e.result == nil:
 		return answer{}, nil
-	case e.kind.isBefore():
-		if a := e.check(ctx, cfg); !a.passes() || e.kind == beforeTool {
-			return a, nil
+	case e.kind == beforeTool:
+		return e.check(ctx, cfg), nil
+	case e.kind == beforeRead:
+		// A tool's read has just been judged, and may have used up a grant. An attached file has not.
+		if d := e.earlier(ctx, engine.Store); !d.Allowed() || time.Since(d.Time) > hostTimeout {
+			if a := e.check(ctx, cfg); !a.passes() {
+				return a, nil
+			}
 		}
 	case e.kind.isAfter() && e.host.gate().canAsk:
-		e.recordApproval(ctx, engine.Store)
+		if d := e.earlier(ctx, engine.Store); d.Verdict == sentinel.Review {
+			e.recordApproval(ctx, d)
+		}
 	}
-	return e.inspect(ctx), nil
+	a := e.inspect(ctx)
+	if recent := engine.Recent(); len(recent) > 0 {
+		a.decisionID = recent[0].ID
+	}
+	return a, nil
 }
 
 // loadTables has the packs and the scanner's data unpacked on another core while the store opens.
@@ -81,7 +93,7 @@ func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*
 }
 
 func (e *event) check(ctx context.Context, cfg Config) answer {
-	d, refusal := sentinel.Check(ctx, e.tool, e.input, e.host.tools.declarations(e.tool)...)
+	d, refusal := sentinel.Check(ctx, e.tool, e.input, e.toolOptions()...)
 	switch {
 	case refusal == nil:
 		return answer{}
@@ -90,7 +102,8 @@ func (e *event) check(ctx context.Context, cfg Config) answer {
 	case d.Step(sentinel.StageReviewer).Verdict == sentinel.Review && d.Duration >= cfg.reviewerTimeout():
 		return answer{objection: refusal.Error() + " The reviewer did not answer in time."}
 	case e.canAsk:
-		return answer{objection: "Sentinel wants your approval (review): " + listObjections(d), ask: true}
+		return answer{ask: true, objection: fmt.Sprintf("Sentinel wants your approval (review): %s\nNot to be asked again in this project, run: sentinel allow %d --project",
+			listObjections(d), d.ID)}
 	}
 	return answer{objection: fmt.Sprintf("Sentinel refused the call (review): %s\nIt needs a person's approval, which %s can't ask for here. "+
 		"Don't work around it: tell the user, who can approve it in their own terminal with: sentinel allow %d", listObjections(d), e.host.Title, d.ID)}
@@ -104,7 +117,7 @@ func listObjections(d sentinel.Decision) string {
 		if (f.Stage == sentinel.StageRules || f.Stage == sentinel.StageClassifier) && f.Evidence != "" {
 			f.Reason = fmt.Sprintf("%s (%.*q)", strings.TrimSuffix(f.Reason, "."), maxQuote, f.Evidence)
 		}
-		if line := explain(f); !slices.Contains(lines, line) {
+		if line := explain(f) + " [" + f.Rule + "]"; !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}
@@ -115,27 +128,33 @@ func explain(f sentinel.Finding) string {
 	return strings.TrimSpace(strings.TrimSuffix(f.Reason, ".") + ". " + f.Hint)
 }
 
-// recordApproval takes a call that has run after it was left to the person for their yes. That is
-// logged, and the session does not ask about the same call again.
-func (e *event) recordApproval(ctx context.Context, s *store.Store) {
+// earlier returns the session's latest decision about exactly this call, if that was one of its last few.
+func (e *event) earlier(ctx context.Context, s *store.Store) sentinel.Decision {
 	const parallelCalls = 32
 	if e.session == "" {
-		return
+		return sentinel.Decision{}
 	}
-	recent, err := s.Latest(ctx, store.Filter{Session: e.session}, parallelCalls)
-	if err != nil || !slices.ContainsFunc(recent, func(d sentinel.Decision) bool { return d.Verdict == sentinel.Review }) {
-		return
-	}
-	flat, _ := value.Arguments(e.input) // what can't be read was blocked, and matches no Review
+	recent, _ := s.Latest(ctx, store.Filter{Session: e.session}, parallelCalls) // without it, the call is judged anew
+	flat, _ := value.Arguments(e.input)                                         // what can't be read was blocked
 	hash := flat.Hash(e.tool)
-	i := slices.IndexFunc(recent, func(d sentinel.Decision) bool { return d.ArgsHash == hash && !d.ToolRan })
-	if i < 0 || recent[i].Verdict != sentinel.Review {
-		return
+	if i := slices.IndexFunc(recent, func(d sentinel.Decision) bool { return d.ArgsHash == hash && !d.ToolRan }); i >= 0 {
+		return recent[i]
 	}
-	// The call has done its work, so a new look at the disk may find nothing left to object to.
-	asked := sentinel.GuardArgs(func(context.Context, any) (sentinel.Finding, error) { return recent[i].Finding, nil })
-	_, _ = sentinel.Check(ctx, e.tool, e.input, append(e.host.tools.declarations(e.tool), asked)...) // it is too late to refuse
+	return sentinel.Decision{}
 }
+
+// recordApproval takes a call that has run after it was left to the person for their yes. That is
+// logged, and the session does not ask about the same call again.
+func (e *event) recordApproval(ctx context.Context, asked sentinel.Decision) {
+	// The call has done its work, so a new look at the disk may find nothing left to object to.
+	opts := e.toolOptions()
+	for _, f := range asked.Objections() {
+		opts = append(opts, sentinel.GuardArgs(func(context.Context, any) (sentinel.Finding, error) { return f, nil }))
+	}
+	_, _ = sentinel.Check(ctx, e.tool, e.input, opts...) // it is too late to refuse
+}
+
+func (e *event) toolOptions() []sentinel.ToolOption { return e.host.tools.declarations(e.tool) }
 
 func (e *event) inspect(ctx context.Context) answer {
 	result, tools := e.result, e.host.tools
@@ -146,7 +165,7 @@ func (e *event) inspect(ctx context.Context) answer {
 	if e.failure != "" {
 		toolErr = errors.New(e.failure)
 	}
-	shown, err := sentinel.Inspect(ctx, e.tool, e.input, result, toolErr, tools.declarations(e.tool)...)
+	shown, err := sentinel.Inspect(ctx, e.tool, e.input, result, toolErr, e.toolOptions()...)
 	if refusal, ok := errors.AsType[*sentinel.Refusal](err); ok {
 		return answer{objection: e.explainRefusal(refusal, sentinel.SessionFrom(ctx))}
 	}
@@ -168,6 +187,9 @@ func (e *event) explainRefusal(refusal *sentinel.Refusal, session *sentinel.Sess
 	if text += explain(refusal.Finding); session.Compromised() {
 		text += " The session is compromised: until the user runs \"sentinel session reset " + session.ID() +
 			"\", all but reading the workspace needs their approval."
+	}
+	if refusal.ID != 0 && refusal.Verdict != sentinel.Block {
+		text += fmt.Sprintf(" If this is a false alarm, the user can run: sentinel allow %d --project", refusal.ID)
 	}
 	return text
 }

@@ -14,6 +14,8 @@ type answer struct {
 	ask bool
 	// rewritten is the result in its own shape, with passages cut or credentials masked. It is nil if nothing was.
 	rewritten json.RawMessage
+	// decisionID is the place in the log of what was decided about a result.
+	decisionID int64
 }
 
 func (a answer) passes() bool { return a.objection == "" && a.rewritten == nil }
