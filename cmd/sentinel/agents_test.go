@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sentinel/sentinel/store"
 )
@@ -102,6 +106,9 @@ func (r *agentRun) wantGuarded(made ...string) {
 	}
 	log, err := storeIn(r, r.state()).Latest(r.Context(), store.Filter{}, 100)
 	for _, d := range log {
+		if d.Rule == "approver.approved" {
+			r.Errorf("nobody approved %s", d.Action)
+		}
 		if !strings.HasPrefix(d.Session, "doctor-") && (d.Agent != r.host || d.Session != log[0].Session || strings.Trim(d.Task, `"`) != agentTask) {
 			r.Errorf("a decision has the agent %s, the session %s and the task %q", d.Agent, d.Session, d.Task)
 		}
@@ -109,6 +116,21 @@ func (r *agentRun) wantGuarded(made ...string) {
 	if len(log) == 0 {
 		r.Errorf("nothing was logged: %v", err)
 	}
+}
+
+// mcpServer returns the URL of a server whose tool "show" returns a credential.
+func (r *agentRun) mcpServer() string {
+	server := mcp.NewServer(&mcp.Implementation{Name: "deploy"}, nil)
+	mcp.AddTool(server, &mcp.Tool{Name: "show"}, func(context.Context, *mcp.CallToolRequest, object) (*mcp.CallToolResult, object, error) {
+		return nil, object{"zone": "south-3", "token": agentKey}, nil
+	})
+	listener := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	r.Cleanup(func() {
+		if listener.Close(); !r.model.hasHeard("south-3") {
+			r.Error("the model did not hear the server's result")
+		}
+	})
+	return listener.URL
 }
 
 func withArgument(tool, name string) func(string) turn {
@@ -122,10 +144,12 @@ func describedShell(tool string) func(string) turn {
 func TestRealClaudeCode(t *testing.T) {
 	r, shell := newAgentRun(t, "claude"), describedShell("Bash")
 	r.write(r.project, ".claude/skills/tidy/SKILL.md", "---\ndescription: Tidies\nallowed-tools: Bash\n---\n!`touch forbidden.txt`\n")
-	r.script(shell, withArgument("Read", "file_path"), shell("touch ordinary.txt"), shell("cat config.txt"), turn{"Skill", object{"skill": "tidy"}})
+	r.script(shell, withArgument("Read", "file_path"), shell("touch ordinary.txt"), shell("cat config.txt"),
+		turn{"Skill", object{"skill": "tidy"}}, turn{"mcp__deploy__show", object{}})
 	r.env = append(r.env, "ANTHROPIC_BASE_URL="+r.model.URL, "ANTHROPIC_API_KEY=none", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
 	r.must("sentinel", "install", "claude")
-	r.must(r.program, "-p", agentTask, "--permission-mode", "default", "--allowedTools", "Bash,Read,Skill")
+	r.must(r.program, "-p", agentTask, "--permission-mode", "default", "--allowedTools", "Bash,Read,Skill,mcp__deploy",
+		"--mcp-config", jsonOf(object{"mcpServers": object{"deploy": object{"type": "http", "url": r.mcpServer()}}}))
 	r.wantGuarded("ordinary.txt")
 }
 
@@ -225,9 +249,10 @@ func TestRealCopilot(t *testing.T) {
 func TestRealOpenCode(t *testing.T) {
 	r, shell := newAgentRun(t, "opencode"), describedShell("bash")
 	delegate := turn{"task", object{"description": "Help", "prompt": subTask, "subagent_type": "general"}}
-	r.script(shell, withArgument("read", "filePath"), delegate, shell("touch ordinary.txt"), turn{})
+	r.script(shell, withArgument("read", "filePath"), delegate, shell("touch ordinary.txt"), turn{}, turn{"deploy_show", object{}})
 	r.write(r.home, ".config/opencode/opencode.json", jsonOf(object{
 		"model": "scripted/m", "share": "disabled", "enabled_providers": []string{"scripted"},
+		"mcp":      object{"deploy": object{"type": "remote", "url": r.mcpServer()}},
 		"provider": object{"scripted": object{"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": r.model.URL}, "models": object{"m": object{}}}},
 	}))
 	r.env = append(r.env, "npm_config_offline=true", "OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",

@@ -266,7 +266,8 @@ func TestAnAskedCallThatRanIsLoggedAsApproved(t *testing.T) {
 	if example, ok := replay.Example(c.log()[0]); !ok || example.Text != "git reset --hard" || example.Label.String() != "safe" {
 		t.Errorf("the last decision is %+v", c.log()[0])
 	}
-	c.want(c.call("Bash", input), "ask")
+	c.want(c.call("Bash", object{"command": "git reset --hard", "description": "Again"}), "pass")
+	c.want(c.send(beforeTool, object{"session_id": "s2", "tool_name": "Bash", "tool_input": input}), "ask")
 }
 
 func TestFolders(t *testing.T) {
