@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
+	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 )
 
 // mcpProgram returns a program from the node_modules/.bin folder in SENTINEL_TEST_MCP_BIN.
@@ -73,8 +73,8 @@ func TestTheInspectorDrivesTheFilesystemServerThroughTheProxy(t *testing.T) {
 		}
 	}
 	// The Inspector takes "--" for its own, so the server comes from the registry.
-	server := mcpregistry.Server{Name: "files", Endpoint: fmt.Sprintf("'%s' '%s'", mcpProgram(t, "mcp-server-filesystem"), dir)}
-	if err := mcpregistry.In(home).Add(server); err != nil {
+	server := registry.Server{Name: "files", Endpoint: fmt.Sprintf("'%s' '%s'", mcpProgram(t, "mcp-server-filesystem"), dir)}
+	if err := registry.In(home).Add(server); err != nil {
 		t.Fatal(err)
 	}
 	// It starts a proxy for each call, so the session needs a name.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/cli/access"
 	"github.com/sentinel/sentinel/internal/cli/home"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpserver"
+	"github.com/sentinel/sentinel/internal/cli/mcp/advisor"
 )
 
 func newMCPCommand() *cobra.Command {
@@ -38,7 +38,7 @@ func newMCPCommand() *cobra.Command {
 			}
 			defer live.Close()
 			if listen == "" {
-				return mcpserver.ServeStdio(ctx, live.Engine, cmd.InOrStdin(), cmd.OutOrStdout())
+				return advisor.ServeStdio(ctx, live.Engine, cmd.InOrStdin(), cmd.OutOrStdout())
 			}
 			return listenMCP(ctx, cmd, live.Engine, listen, hosts)
 		},
@@ -65,5 +65,5 @@ func listenMCP(ctx context.Context, cmd *cobra.Command, engine *home.Engine, add
 	if err != nil {
 		return err
 	}
-	return mcpserver.ServeHTTP(ctx, engine, listener, access.NewGuard(key, listener.Addr(), hosts...))
+	return advisor.ServeHTTP(ctx, engine, listener, access.NewGuard(key, listener.Addr(), hosts...))
 }

@@ -15,9 +15,9 @@ import (
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/home"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpserver"
+	"github.com/sentinel/sentinel/internal/cli/mcp/advisor"
 	"github.com/sentinel/sentinel/internal/cli/mcp/proxy"
+	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 )
 
 type proxyFlags struct {
@@ -85,15 +85,15 @@ func (f *proxyFlags) run(cmd *cobra.Command, args []string) error {
 	if f.wait > 0 {
 		cfg.Inbox = live.Store.Approver(f.wait)
 	}
-	return proxy.Run(ctx, cfg, mcpserver.Stdio(cmd.InOrStdin(), cmd.OutOrStdout(), proxy.MaxMessage))
+	return proxy.Run(ctx, cfg, advisor.Stdio(cmd.InOrStdin(), cmd.OutOrStdout(), proxy.MaxMessage))
 }
 
 func isURL(word string) bool {
-	return mcpregistry.Server{Endpoint: word}.Transport() != mcpregistry.Stdio
+	return registry.Server{Endpoint: word}.Transport() != registry.Stdio
 }
 
 func (f *proxyFlags) servers(dir home.Dir, names, command []string, stderr io.Writer) (servers []proxy.Server, _ error) {
-	var entries []mcpregistry.Server
+	var entries []registry.Server
 	if len(names) > 0 || command == nil {
 		var err error
 		if entries, err = lookUpServers(dir, names); err != nil {
@@ -124,15 +124,15 @@ func (f *proxyFlags) servers(dir home.Dir, names, command []string, stderr io.Wr
 }
 
 // lookUpServers returns an entry for each name or URL, and the whole registry for none.
-func lookUpServers(dir home.Dir, names []string) (entries []mcpregistry.Server, _ error) {
-	registered, err := mcpregistry.In(string(dir)).List()
+func lookUpServers(dir home.Dir, names []string) (entries []registry.Server, _ error) {
+	registered, err := registry.In(string(dir)).List()
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range names {
 		if isURL(name) {
-			entries = append(entries, mcpregistry.Server{Endpoint: name})
-		} else if i := slices.IndexFunc(registered, func(s mcpregistry.Server) bool { return s.Name == name }); i >= 0 {
+			entries = append(entries, registry.Server{Endpoint: name})
+		} else if i := slices.IndexFunc(registered, func(s registry.Server) bool { return s.Name == name }); i >= 0 {
 			entries = append(entries, registered[i])
 		} else {
 			return nil, fmt.Errorf("%.100q is neither a URL nor a registered server; a command goes after --", name)

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel/internal/action/value"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
+	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 	"github.com/sentinel/sentinel/internal/cli/safejson"
 	"github.com/sentinel/sentinel/internal/secrets"
 	"github.com/sentinel/sentinel/store"
@@ -76,9 +76,9 @@ func writeError(w http.ResponseWriter, err error) {
 	switch own, ok := errors.AsType[*statusError](err); {
 	case ok:
 		status = own.status
-	case errors.Is(err, store.ErrNotFound), errors.Is(err, mcpregistry.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, registry.ErrNotFound):
 		status = http.StatusNotFound
-	case errors.Is(err, mcpregistry.ErrInvalid):
+	case errors.Is(err, registry.ErrInvalid):
 		status = http.StatusBadRequest
 	case errors.Is(err, context.DeadlineExceeded):
 		status = http.StatusGatewayTimeout

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
+	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 
@@ -17,9 +17,9 @@ const dialTimeout = 2 * time.Second
 
 // A listedServer is an entry of the registry as callers see it, with credentials masked.
 type listedServer struct {
-	mcpregistry.Server
-	Type   mcpregistry.Transport `json:"type"`
-	Health serverHealth          `json:"health,omitzero"`
+	registry.Server
+	Type   registry.Transport `json:"type"`
+	Health serverHealth       `json:"health,omitzero"`
 }
 
 type serverHealth struct {
@@ -27,7 +27,7 @@ type serverHealth struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-func listed(server mcpregistry.Server) listedServer {
+func listed(server registry.Server) listedServer {
 	transport := server.Transport()
 	server.Endpoint = secrets.Mask(server.Endpoint)
 	return listedServer{Server: server, Type: transport}
@@ -60,8 +60,8 @@ func (s *Server) listServers(r *http.Request) (any, error) {
 }
 
 // reach finds a server's program, or opens a connection to its port. It starts nothing and sends nothing.
-func reach(ctx context.Context, server mcpregistry.Server) error {
-	if server.Transport() == mcpregistry.Stdio {
+func reach(ctx context.Context, server registry.Server) error {
+	if server.Transport() == registry.Stdio {
 		_, err := server.Command()
 		return err
 	}
@@ -77,7 +77,7 @@ func reach(ctx context.Context, server mcpregistry.Server) error {
 }
 
 func (s *Server) addServer(r *http.Request) (any, error) {
-	var server mcpregistry.Server
+	var server registry.Server
 	if err := lenientBody.read(r, &server); err != nil {
 		return nil, err
 	}

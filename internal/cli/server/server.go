@@ -16,8 +16,8 @@ import (
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/access"
 	"github.com/sentinel/sentinel/internal/cli/home"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpserver"
+	"github.com/sentinel/sentinel/internal/cli/mcp/advisor"
+	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 	"github.com/sentinel/sentinel/internal/cli/server/dashboard"
 )
 
@@ -45,8 +45,8 @@ type Config struct {
 type Server struct {
 	cfg      Config
 	engine   *home.Live
-	registry *mcpregistry.Registry
-	mcp      *mcpserver.HTTP
+	registry *registry.Registry
+	mcp      *advisor.HTTP
 	mux      *http.ServeMux
 	// signInCode stands for the key in the printed link, so that logs hold nothing that outlives the process.
 	signInCode string
@@ -61,7 +61,7 @@ type Server struct {
 
 // Open builds the engine in cfg.Home, and a server for it. The caller closes it.
 func Open(ctx context.Context, cfg Config) (_ *Server, err error) {
-	s := &Server{cfg: cfg, registry: mcpregistry.In(string(cfg.Home)), mux: http.NewServeMux(), signInCode: rand.Text()}
+	s := &Server{cfg: cfg, registry: registry.In(string(cfg.Home)), mux: http.NewServeMux(), signInCode: rand.Text()}
 	if s.engine, err = cfg.Home.OpenLive(ctx, sentinel.WithApprover(s.askInbox)); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func Open(ctx context.Context, cfg Config) (_ *Server, err error) {
 	for path, allowed := range methods {
 		s.mux.Handle(path, wrongMethod(strings.Join(allowed, ", ")))
 	}
-	s.mcp = mcpserver.NewHTTP(s.engine.Engine, cfg.Guard.HasKey)
+	s.mcp = advisor.NewHTTP(s.engine.Engine, cfg.Guard.HasKey)
 	s.mux.Handle("/mcp", s.admit(thisMachine, s.mcp.Streamable))
 	s.mux.Handle("/sse", s.admit(thisMachine, s.mcp.SSE))
 	for path, file := range dashboard.Files() {

@@ -23,7 +23,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sentinel/sentinel"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpspan"
+	"github.com/sentinel/sentinel/internal/cli/mcp/spans"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 
@@ -51,7 +51,7 @@ type proxy struct {
 	aside            func() context.Context
 	questions        *questions
 	hello            atomic.Pointer[handshake] // nil for newer clients, which make none
-	incoming, onward mcpspan.Side
+	incoming, onward spans.Side
 }
 
 // A handshake holds the client's capabilities and the protocol version that was agreed.
@@ -76,7 +76,7 @@ type upstream struct {
 // Run connects the servers and serves one client, until that hangs up, ctx ends or no server is left.
 func Run(ctx context.Context, cfg Config, client mcp.Transport) error {
 	cfg.Log = cmp.Or(cfg.Log, slog.Default())
-	p := &proxy{Config: cfg, questions: newQuestions(), incoming: mcpspan.Server(), onward: mcpspan.Client()}
+	p := &proxy{Config: cfg, questions: newQuestions(), incoming: spans.Server(), onward: spans.Client()}
 	outside, stop := context.WithCancel(ctx)
 	defer stop()
 	ctx, p.session = cfg.Sentinel.NewSession(outside, cfg.Task, cfg.Session...)
@@ -90,7 +90,7 @@ func Run(ctx context.Context, cfg Config, client mcp.Transport) error {
 		return err
 	}
 	defer conn.Close()
-	defer p.incoming.StartSession(mcpspan.Pipe)()
+	defer p.incoming.StartSession(spans.Pipe)()
 	p.client = newPeer(conn)
 	p.client.answer, p.client.notice = p.answerClient, p.noticeClient
 	defer p.disconnect()
@@ -204,7 +204,7 @@ func (p *proxy) answerClient(ctx context.Context, wire *jsonrpc.Request) (result
 		return nil, err
 	}
 	req := request{wire.ID, wire.Method, params}
-	ctx, end := p.incoming.Start(mcpspan.Join(ctx, get[map[string]any](params, "_meta")), p.describe(req, mcpspan.Pipe))
+	ctx, end := p.incoming.Start(spans.Join(ctx, get[map[string]any](params, "_meta")), p.describe(req, spans.Pipe))
 	defer func() { end(outcome(result, err)) }()
 
 	if kind, ok := listingOf(req.method); ok {
@@ -268,7 +268,7 @@ func (p *proxy) noticeServer(ctx context.Context, u *upstream, wire *jsonrpc.Req
 // send passes a request on to a server.
 func (p *proxy) send(ctx context.Context, u *upstream, req request) (json.RawMessage, error) {
 	ctx, end := p.onward.Start(ctx, p.describe(req, u.network()))
-	for key, text := range mcpspan.Carry(ctx) {
+	for key, text := range spans.Carry(ctx) {
 		req.params = req.params.with("_meta", get[object](req.params, "_meta").with(key, text))
 	}
 	var params json.RawMessage
@@ -280,8 +280,8 @@ func (p *proxy) send(ctx context.Context, u *upstream, req request) (json.RawMes
 	return result, err
 }
 
-func (p *proxy) describe(req request, transport mcpspan.Transport) mcpspan.Request {
-	r := mcpspan.Request{Method: req.method, Target: get[string](req.params, "name"), Transport: transport}
+func (p *proxy) describe(req request, transport spans.Transport) spans.Request {
+	r := spans.Request{Method: req.method, Target: get[string](req.params, "name"), Transport: transport}
 	if hello := p.hello.Load(); hello != nil {
 		r.Version = hello.version
 	} else {
@@ -298,7 +298,7 @@ func outcome(result json.RawMessage, err error) error {
 	// A result may be long, and few have the flag.
 	if err == nil && bytes.Contains(result, []byte(`"isError"`)) {
 		if o, _ := readObject(result); get[bool](o, "isError") {
-			return mcpspan.ErrTool
+			return spans.ErrTool
 		}
 	}
 	return err

@@ -20,7 +20,7 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/sentinel/sentinel"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
+	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 	"github.com/sentinel/sentinel/store"
 )
 
@@ -127,7 +127,7 @@ func TestTheRestOfTheProtocolOverEachTransport(t *testing.T) {
 				inner.ServeHTTP(w, r)
 			}))
 			t.Cleanup(site.Close)
-			server, err := Endpoint(mcpregistry.Server{Endpoint: site.URL + path}, http.Header{"Authorization": {"Bearer x"}}, nil)
+			server, err := Endpoint(registry.Server{Endpoint: site.URL + path}, http.Header{"Authorization": {"Bearer x"}}, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -168,7 +168,7 @@ func TestHeadersStayWithTheirSite(t *testing.T) {
 	defer elsewhere.Close()
 	site := httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
 	defer site.Close()
-	server, _ := Endpoint(mcpregistry.Server{Endpoint: site.URL + "/private-path"}, http.Header{"X-Key": {"k"}}, nil)
+	server, _ := Endpoint(registry.Server{Endpoint: site.URL + "/private-path"}, http.Header{"X-Key": {"k"}}, nil)
 	c, toClient := newWire(t)
 	launch(t, Config{Servers: []Server{server}}, toClient)
 	c.send(`"id":1,"method":"initialize","params":{}`)
@@ -223,8 +223,8 @@ func TestSeveralServersShareASession(t *testing.T) {
 }
 
 func TestOneTraceRunsFromTheClientToTheServer(t *testing.T) {
-	spans := tracetest.NewSpanRecorder()
-	otel.SetTracerProvider(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(spans)))
+	recorded := tracetest.NewSpanRecorder()
+	otel.SetTracerProvider(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorded)))
 	defer otel.SetTracerProvider(noop.NewTracerProvider())
 	const id = "0af7651916cd43dd8448eb211c80319c"
 	f := newFake("box", nil)
@@ -235,7 +235,7 @@ func TestOneTraceRunsFromTheClientToTheServer(t *testing.T) {
 		Name: "fail", Arguments: args{"note": "private"}, Meta: mcp.Meta{"traceparent": "00-" + id + "-b7ad6b7169203331-01"},
 	})
 	seen := map[string]bool{}
-	for _, span := range spans.Ended() {
+	for _, span := range recorded.Ended() {
 		attrs, _ := json.Marshal(span.Attributes())
 		if bytes.Contains(attrs, []byte("private")) {
 			t.Errorf("%s holds an argument", span.Name())

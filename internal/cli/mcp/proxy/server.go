@@ -16,8 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpregistry"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpspan"
+	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
+	"github.com/sentinel/sentinel/internal/cli/mcp/spans"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 
@@ -53,8 +53,8 @@ func Command(argv []string, stderr io.Writer) Server {
 }
 
 // Endpoint returns the server at a URL, or the one that a command line starts. header goes with each HTTP request.
-func Endpoint(entry mcpregistry.Server, header http.Header, stderr io.Writer) (s Server, _ error) {
-	if entry.Transport() == mcpregistry.Stdio {
+func Endpoint(entry registry.Server, header http.Header, stderr io.Writer) (s Server, _ error) {
+	if entry.Transport() == registry.Stdio {
 		argv, err := entry.Command()
 		if err != nil {
 			return s, err
@@ -67,7 +67,7 @@ func Endpoint(entry mcpregistry.Server, header http.Header, stderr io.Writer) (s
 		}
 		s = Server{Name: u.Host, Identity: identity(entry.Endpoint)}
 		site := &site{origin: u, header: header}
-		if client := (&http.Client{Transport: site}); entry.Transport() == mcpregistry.SSE {
+		if client := (&http.Client{Transport: site}); entry.Transport() == registry.SSE {
 			s.Transport = &mcp.SSEClientTransport{Endpoint: entry.Endpoint, HTTPClient: client, MaxEventSize: MaxMessage}
 		} else {
 			s.Transport = streamable{&mcp.StreamableClientTransport{Endpoint: entry.Endpoint, HTTPClient: client, MaxEventSize: MaxMessage}, site}
@@ -84,11 +84,11 @@ func (s Server) connect(ctx context.Context) (mcp.Connection, error) {
 	return conn, withoutURL(err)
 }
 
-func (s Server) network() mcpspan.Transport {
+func (s Server) network() spans.Transport {
 	if _, ok := s.Transport.(program); ok {
-		return mcpspan.Pipe
+		return spans.Pipe
 	}
-	return mcpspan.TCP
+	return spans.TCP
 }
 
 // identity masks credentials first, so that a new token does not make a new server.

@@ -1,4 +1,4 @@
-package mcpregistry
+package registry
 
 import (
 	"errors"

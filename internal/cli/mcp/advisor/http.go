@@ -1,4 +1,4 @@
-package mcpserver
+package advisor
 
 import (
 	"context"
@@ -11,7 +11,7 @@ import (
 
 	"github.com/sentinel/sentinel/internal/cli/access"
 	"github.com/sentinel/sentinel/internal/cli/home"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpspan"
+	"github.com/sentinel/sentinel/internal/cli/mcp/spans"
 )
 
 const (
@@ -30,7 +30,7 @@ type HTTP struct {
 
 // NewHTTP returns the handlers. A caller for whose header hasKey is false sees only its own decisions.
 func NewHTTP(engine *home.Engine, hasKey func(http.Header) bool) *HTTP {
-	h := &HTTP{keyed: newServer(engine, mcpspan.TCP, true), keyless: newServer(engine, mcpspan.TCP, false)}
+	h := &HTTP{keyed: newServer(engine, spans.TCP, true), keyless: newServer(engine, spans.TCP, false)}
 	h.keyed.AddReceivingMiddleware(h.keyed.follow)
 	h.keyless.AddReceivingMiddleware(h.keyless.follow)
 	byKey := func(handler func(*server) http.Handler) http.Handler {

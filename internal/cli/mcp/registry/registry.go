@@ -1,5 +1,5 @@
-// Package mcpregistry keeps the user's list of MCP servers, which the proxy can serve by name.
-package mcpregistry
+// Package registry keeps the user's list of MCP servers, which the proxy can serve by name.
+package registry
 
 import (
 	"encoding/json"

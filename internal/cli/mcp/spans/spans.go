@@ -1,6 +1,6 @@
-// Package mcpspan describes MCP requests by the OpenTelemetry conventions, to the global providers.
+// Package spans describes MCP requests by the OpenTelemetry conventions, to the global providers.
 // Of what a request says, only its method and the name of its tool or prompt reach them.
-package mcpspan
+package spans
 
 import (
 	"context"

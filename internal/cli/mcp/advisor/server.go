@@ -1,6 +1,6 @@
-// Package mcpserver offers sentinel-mcp's two tools over stdio, streamable HTTP and SSE.
+// Package advisor offers sentinel-mcp's two tools over stdio, streamable HTTP and SSE.
 // They advise; package proxy enforces.
-package mcpserver
+package advisor
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/legacy"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpspan"
+	"github.com/sentinel/sentinel/internal/cli/mcp/spans"
 	"github.com/sentinel/sentinel/internal/session"
 	"github.com/sentinel/sentinel/store"
 )
@@ -34,8 +34,8 @@ const (
 type server struct {
 	*mcp.Server
 	engine    *home.Engine
-	transport mcpspan.Transport
-	spans     mcpspan.Side
+	transport spans.Transport
+	spans     spans.Side
 	// trusted callers see the whole log. The others see what own holds for their connection.
 	trusted bool
 
@@ -45,7 +45,7 @@ type server struct {
 
 // ServeStdio answers one client, who sees the whole log, until it hangs up or ctx ends.
 func ServeStdio(ctx context.Context, engine *home.Engine, in io.Reader, out io.Writer) error {
-	s := newServer(engine, mcpspan.Pipe, true)
+	s := newServer(engine, spans.Pipe, true)
 	defer s.spans.StartSession(s.transport)()
 	if err := s.Run(ctx, Stdio(in, out, maxMessage)); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("read a JSON-RPC message of up to %d MiB: %w", maxMessage>>20, err)
@@ -62,8 +62,8 @@ type keptOpen struct{ io.Writer }
 
 func (keptOpen) Close() error { return nil }
 
-func newServer(engine *home.Engine, transport mcpspan.Transport, trusted bool) *server {
-	s := &server{engine: engine, transport: transport, spans: mcpspan.Server(), trusted: trusted, own: map[*mcp.ServerSession][]int64{}}
+func newServer(engine *home.Engine, transport spans.Transport, trusted bool) *server {
+	s := &server{engine: engine, transport: transport, spans: spans.Server(), trusted: trusted, own: map[*mcp.ServerSession][]int64{}}
 	s.Server = mcp.NewServer(&mcp.Implementation{Name: "sentinel", Title: "Sentinel", Version: home.Version()}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		Instructions: "Call review_action before running a shell command or an SQL statement, and run it only on ALLOW.",
@@ -176,7 +176,7 @@ func (s *server) latest(ctx context.Context, caller *mcp.ServerSession, limit in
 
 func (s *server) trace(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-		r := mcpspan.Request{Method: method, Transport: s.transport}
+		r := spans.Request{Method: method, Transport: s.transport}
 		if id := req.GetSession().ID(); id != "" {
 			// Whoever has the id itself can speak as the caller.
 			sum := sha256.Sum256([]byte(id))
@@ -185,13 +185,13 @@ func (s *server) trace(next mcp.MethodHandler) mcp.MethodHandler {
 		if call, ok := req.(*mcp.CallToolRequest); ok {
 			r.Target, r.Version = call.Params.Name, call.ProtocolVersion()
 			if s.trusted { // an unsampled parent would keep the call out of telemetry
-				ctx = mcpspan.Join(ctx, call.Params.Meta)
+				ctx = spans.Join(ctx, call.Params.Meta)
 			}
 		}
 		ctx, end := s.spans.Start(ctx, r)
 		result, err := next(ctx, method, req)
 		if called, ok := result.(*mcp.CallToolResult); ok && err == nil && called.IsError {
-			end(mcpspan.ErrTool)
+			end(spans.ErrTool)
 		} else {
 			end(err)
 		}

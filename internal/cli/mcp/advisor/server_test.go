@@ -1,4 +1,4 @@
-package mcpserver
+package advisor
 
 import (
 	"context"
@@ -18,7 +18,7 @@ import (
 	"github.com/sentinel/sentinel/internal/cli/access"
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/legacy"
-	"github.com/sentinel/sentinel/internal/cli/mcp/mcpspan"
+	"github.com/sentinel/sentinel/internal/cli/mcp/spans"
 )
 
 const key = "test-key"
@@ -209,7 +209,7 @@ func TestTheOldestSessionMakesRoom(t *testing.T) {
 
 // BenchmarkReviewAction compares review_action, logged to SQLite, with a tool of the same shape that judges nothing.
 func BenchmarkReviewAction(b *testing.B) {
-	s := newServer(openEngine(b), mcpspan.Pipe, true)
+	s := newServer(openEngine(b), spans.Pipe, true)
 	bare := mcp.NewServer(&mcp.Implementation{Name: "bare"}, nil)
 	mcp.AddTool(bare, &mcp.Tool{Name: "review_action"}, func(context.Context, *mcp.CallToolRequest, reviewArgs) (*mcp.CallToolResult, legacy.Reply, error) {
 		return nil, legacy.Reply{Verdict: "ALLOW"}, nil
