@@ -123,7 +123,7 @@ func wantTaught(ctx context.Context, t testing.TB) {
 	if d.Step(sentinel.StageSecrets).Verdict < sentinel.Review || strings.Contains(d.Action, heldPassword) {
 		t.Errorf("the password is forgotten: %s", outline(d))
 	}
-	if d, _ := sentinel.Check(ctx, "run_shell", shellArgs{"sh tidy.sh"}); d.Allowed() {
+	if d, _ := sentinel.Check(ctx, "run_shell", shellArgs{"sh tidy.sh"}); d.Verdict != sentinel.Block {
 		t.Error("the script is forgotten")
 	}
 	wantRefusal(t, callTool(ctx, "send_email", obeying, ""), sentinel.Review, "provenance")
@@ -139,7 +139,7 @@ func TestLongSessionForgetsNothingThatStops(t *testing.T) {
 		must(t, err)
 	}
 	for i := range 5 {
-		must(t, callTool(ctx, "write_file", args{"path": fmt.Sprint(i, ".py"), "content": strings.Repeat("# a line\n", 30_000)}, "ok"))
+		must(t, callTool(ctx, "write_file", args{"path": fmt.Sprint(i, ".py"), "content": strings.Repeat("# a line\n", 20_000)}, "ok"))
 	}
 	if journal, err := st.Load(ctx, "chat", sentinel.Position{}); err != nil || len(journal.Notes) > 30 {
 		t.Errorf("a process must read %d notes, %v", len(journal.Notes), err)

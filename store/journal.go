@@ -73,9 +73,10 @@ func (s *Store) Save(_ context.Context, c sentinel.Change) (int64, error) {
 	}
 	wait, spoolable := patience, s.spool != "" && c.IfSeq == nil && !c.Reset && !c.Replace
 	if spoolable {
-		wait = spoolAfter
+		wait = s.waitBeforeSpooling()
 	}
 	err = s.writeWithin(wait, one.join)
+	s.failing.Store(err != nil)
 	switch {
 	case err != nil && spoolable && !s.closed.Load() && s.spool.put(one.Change) == nil:
 		return 0, nil

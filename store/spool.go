@@ -31,6 +31,14 @@ type spool string
 
 const spoolPrefix = "v1-"
 
+// waitBeforeSpooling is short once a change has been spooled, as the flag often follows at once.
+func (s *Store) waitBeforeSpooling() time.Duration {
+	if s.failing.Load() {
+		return spoolAfter / 8
+	}
+	return spoolAfter
+}
+
 // names lists the changes, the oldest first.
 func (dir spool) names() ([]string, error) {
 	if dir == "" {

@@ -39,6 +39,7 @@ type Store struct {
 
 	writes    writeQueue
 	snapshot  atomic.Pointer[sql.Stmt] // prepared by the first Load
+	failing   atomic.Bool              // the last Save could not write
 	closed    atomic.Bool
 	closeOnce func() error
 }

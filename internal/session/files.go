@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxScriptBytes = 1 << 20
+	maxScriptBytes = 256 << 10 // a hook reads them all
 	maxScripts     = 256
 	maxMarks       = 16384
 	maxPath        = 4096
@@ -103,9 +103,14 @@ func (f *files) write(s script) {
 	f.shed(maxScriptBytes)
 }
 
-// shed lets the oldest scripts go, until the rest fit in some bytes.
+// shed lets the oldest scripts go, until the rest fit in some bytes. Short ones free little, so they go last.
 func (f *files) shed(room int) {
-	for f.scriptBytes > room || len(f.scripts) > maxScripts {
+	const short = 1 << 10
+	for f.scriptBytes > room {
+		older := f.scripts[:len(f.scripts)-1]
+		f.mark(f.scripts[max(0, slices.IndexFunc(older, func(s script) bool { return len(s.text) > short }))].path | unread)
+	}
+	if len(f.scripts) > maxScripts {
 		f.mark(f.scripts[0].path | unread)
 	}
 }
