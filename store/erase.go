@@ -23,6 +23,7 @@ func (s *Store) EraseUser(ctx context.Context, user string) (Erased, error) {
 	if user == "" {
 		return Erased{}, errors.New("store: give the user whose data is to be erased")
 	}
+	_, _ = s.drain() // to find the sessions that are only spooled; erasing answers for an error
 	// The sessions are found by their text, and confirmed by their fields.
 	ids := map[string]bool{}
 	for d, err := range s.Decisions(ctx, Filter{Attributes: map[string]string{"user": user}}, 0) {
@@ -52,7 +53,7 @@ func (s *Store) EraseUser(ctx context.Context, user string) (Erased, error) {
 // It stops with a [*ChainError] rather than erase the traces of an edit. An SQLite file is
 // rewritten to leave no copy in its free space, and other writers wait meanwhile.
 func (s *Store) EraseSessions(ctx context.Context, ids ...string) (erased Erased, err error) {
-	if _, err := s.drain(); err != nil {
+	if _, err := s.drain(ids...); err != nil {
 		return erased, err
 	}
 	for _, id := range ids {

@@ -67,13 +67,13 @@ func (s *Store) Save(_ context.Context, c sentinel.Change) (int64, error) {
 	}
 	if c.Reset {
 		// Or a flag from before the reset would come back.
-		if _, err := s.drain(); err != nil {
+		if _, err := s.drain(c.Session); err != nil {
 			return 0, err
 		}
 	}
 	wait, spoolable := patience, s.spool != "" && c.IfSeq == nil && !c.Reset && !c.Replace
 	if spoolable {
-		wait = s.waitBeforeSpooling()
+		wait = s.unlessFailing(spoolAfter)
 	}
 	err = s.writeWithin(wait, one.join)
 	s.failing.Store(err != nil)

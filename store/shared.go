@@ -17,7 +17,7 @@ func (s *Store) Load(ctx context.Context, session string, known sentinel.Positio
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
 	session = key(session)
-	waiting, drainErr := s.drain()
+	waiting, drainErr := s.drain(session)
 	var flag []byte
 	err = s.failure(s.retry(ctx, func() error {
 		stmt, err := s.snapshotStatement(ctx)

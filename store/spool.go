@@ -19,6 +19,7 @@ import (
 const (
 	// spoolAfter is how long Save waits for the database, so that a hook spools before its host ends it.
 	spoolAfter = 2 * time.Second
+	briefWait  = spoolAfter / 8
 	maxSpooled = 4096
 )
 
@@ -31,12 +32,12 @@ type spool string
 
 const spoolPrefix = "v1-"
 
-// waitBeforeSpooling is short once a change has been spooled, as the flag often follows at once.
-func (s *Store) waitBeforeSpooling() time.Duration {
+// unlessFailing shortens a wait that follows one in vain, as a flag often follows a result at once.
+func (s *Store) unlessFailing(wait time.Duration) time.Duration {
 	if s.failing.Load() {
-		return spoolAfter / 8
+		return briefWait
 	}
-	return spoolAfter
+	return wait
 }
 
 // names lists the changes, the oldest first.
@@ -97,8 +98,9 @@ func (dir spool) read(name string) (c sentinel.Change, err error) {
 	return c, err
 }
 
-// drain moves what is spooled into the database. If it can't, it returns the flags that wait, by session.
-func (s *Store) drain() (waiting map[string]*Flag, err error) {
+// drain moves what is spooled into the database. If it can't, it returns the flags that wait, by
+// session. That is an error only where some change is for one of sessions, so that the others go on.
+func (s *Store) drain(sessions ...string) (waiting map[string]*Flag, err error) {
 	names, err := s.spool.names()
 	if err != nil || len(names) == 0 {
 		return nil, s.failure(err)
@@ -116,12 +118,20 @@ func (s *Store) drain() (waiting map[string]*Flag, err error) {
 			waiting[c.Session] = c.Flag
 		}
 	}
-	if err == nil {
-		err = s.writeWithin(spoolAfter, func(g *group) {
-			g.changes = append(g.changes, func(t *transaction) error { return t.takeSpooled(names, changes) })
-		})
-	}
 	if err != nil {
+		return waiting, err
+	}
+	needed, wait := slices.ContainsFunc(sessions, func(id string) bool { _, waits := waiting[key(id)]; return waits && id != "" }), briefWait
+	if needed {
+		wait = s.unlessFailing(patience)
+	}
+	err = s.writeWithin(wait, func(g *group) {
+		g.changes = append(g.changes, func(t *transaction) error { return t.takeSpooled(names, changes) })
+	})
+	if err != nil && !needed {
+		return waiting, nil
+	}
+	if s.failing.Store(err != nil); err != nil {
 		return waiting, err
 	}
 	for _, name := range names {

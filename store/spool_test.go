@@ -59,8 +59,13 @@ func TestWhatTheDatabaseMissesBindsOtherProcesses(t *testing.T) {
 			end := begin(first)
 			_, inspectErr := sentinel.Inspect(here, "get_config", nil, "DB_PASSWORD="+password, nil)
 			_, flagErr := first.Save(ctx, sentinel.Change{Session: session.ID(), Flag: &Flag{Reason: "injected"}})
+			second.failing.Store(true) // not to wait out the lock
 			during, loadErr := second.Load(ctx, "chat", sentinel.Position{})
+			_, otherErr := second.Load(ctx, "other", sentinel.Position{})
 			end()
+			if otherErr != nil && name != "down" {
+				t.Errorf("another session is held up: %v", otherErr)
+			}
 			if inspectErr != nil || flagErr != nil || during.Flag == nil || loadErr == nil {
 				t.Fatalf("inspecting gave %v and the flag %v; another process loaded %+v, %v", inspectErr, flagErr, during.Flag, loadErr)
 			}

@@ -39,7 +39,7 @@ type Store struct {
 
 	writes    writeQueue
 	snapshot  atomic.Pointer[sql.Stmt] // prepared by the first Load
-	failing   atomic.Bool              // the last Save could not write
+	failing   atomic.Bool              // the last write of a session's change failed
 	closed    atomic.Bool
 	closeOnce func() error
 }

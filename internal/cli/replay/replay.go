@@ -122,7 +122,7 @@ func whySkipped(d sentinel.Decision) string {
 	case d.ToolRan:
 		return "it is about a result, and results are not logged"
 	case d.Action == "" || d.Stage == sentinel.StageReader || len(d.Steps) == 1 && (d.Stage == sentinel.StageSession || d.Stage == sentinel.StagePause):
-		return "it was refused before it was read"
+		return "its arguments were not read, or are erased"
 	case slices.ContainsFunc([]string{" bytes in all]", `"… and more"`, ` more values"}`}, func(mark string) bool { return strings.Contains(d.Action, mark) }):
 		return "it is too long to be logged whole"
 	}
