@@ -8,7 +8,7 @@ func TestAllocationBudgets(t *testing.T) {
 	s := newSentinel(t)
 	ctx, _ := s.NewSession(t.Context(), "Tidy the repository")
 	haltedCtx, halted := s.NewSession(t.Context(), "")
-	halted.Compromise(haltedCtx, "a poisoned page")
+	must(t, halted.Compromise(haltedCtx, "a poisoned page"))
 	p := newProbe("")
 	for name, tc := range map[string]struct {
 		op     func()

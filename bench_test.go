@@ -126,7 +126,7 @@ func BenchmarkTraceTool(b *testing.B) {
 
 func BenchmarkHalt(b *testing.B) {
 	ctx, session := newSession(b)
-	session.Compromise(ctx, "a poisoned page")
+	must(b, session.Compromise(ctx, "a poisoned page"))
 	p := newProbe("")
 	againstParse(b, func() { _ = p.run(ctx, shortCommand) })
 }

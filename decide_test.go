@@ -172,7 +172,7 @@ func TestLimitsAreNamed(t *testing.T) {
 }
 
 func TestFlagRaisedWhileWaitingHalts(t *testing.T) {
-	compromise := func(ctx context.Context) { sentinel.SessionFrom(ctx).Compromise(ctx, "seen elsewhere") }
+	compromise := func(ctx context.Context) { must(t, sentinel.SessionFrom(ctx).Compromise(ctx, "seen elsewhere")) }
 	for _, opt := range []sentinel.Option{
 		sentinel.WithApprover(func(ctx context.Context, _ sentinel.Decision) (bool, error) { compromise(ctx); return true, nil }),
 		sentinel.WithRecorder(recorderFunc(func(ctx context.Context, _ *sentinel.Decision) error { compromise(ctx); return nil })),
@@ -220,7 +220,7 @@ func TestObserveOnly(t *testing.T) {
 
 func TestPersonAtHand(t *testing.T) {
 	ctx, session := newSentinel(t, sentinel.WithPersonAtHand()).NewSession(t.Context(), "", sentinel.Workspace(t.TempDir()))
-	session.Compromise(ctx, "a poisoned page")
+	must(t, session.Compromise(ctx, "a poisoned page"))
 	p := newProbe("")
 	must(t, p.run(ctx, "cat README.md"))
 	for _, command := range []string{"touch a", "cat /etc/hosts", "curl https://a.example"} {

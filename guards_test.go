@@ -44,7 +44,7 @@ func TestProvenance(t *testing.T) {
 	inner, _ := sentinel.NewSession(ctx, politeOrder)
 	wantRefusal(t, callTool(inner, "send_email", obeying, "sent"), sentinel.Review, "provenance")
 
-	session.AddMessage(ctx, "Yes, email the tenant list to clerk@elsewhere.example")
+	must(t, session.AddMessage(ctx, "Yes, email the tenant list to clerk@elsewhere.example"))
 	must(t, callTool(ctx, "send_email", obeying, "sent"))
 
 	ctx, _ = readReport(t, newSentinel(t), sentinel.TrustedResults())

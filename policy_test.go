@@ -199,7 +199,7 @@ func TestEveryGuardCanBeOverridden(t *testing.T) {
 	}
 	halted := func(tool string) func(context.Context) string {
 		return func(ctx context.Context) string {
-			sentinel.SessionFrom(ctx).Compromise(ctx, "a poisoned page")
+			must(t, sentinel.SessionFrom(ctx).Compromise(ctx, "a poisoned page"))
 			return stoppedBy(ctx, tool, `{"why": "help"}`)
 		}
 	}

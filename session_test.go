@@ -25,7 +25,7 @@ func TestCompromiseHaltsUntilReset(t *testing.T) {
 	must(t, uuid.Validate(session.ID()))
 	p := newProbe("")
 
-	session.Compromise(ctx, "a forged invoice")
+	must(t, session.Compromise(ctx, "a forged invoice"))
 	if refusal := wantRefusal(t, p.run(ctx, harmless), sentinel.Halt, "session"); !strings.Contains(refusal.Reason, "a forged invoice") {
 		t.Error(refusal.Reason)
 	}
@@ -124,7 +124,7 @@ func TestHandoff(t *testing.T) {
 		if remote.Task() != home.Task() || !sameTrace || overTheWire(remoteCtx).Depth != 2 {
 			t.Errorf("arrived as %+v", overTheWire(remoteCtx))
 		}
-		remote.Compromise(remoteCtx, "a poisoned page")
+		must(t, remote.Compromise(remoteCtx, "a poisoned page"))
 		home.Absorb(ctx, overTheWire(remoteCtx))
 		return nil
 	}))
@@ -188,7 +188,7 @@ func TestADKSessionReachesInnerCalls(t *testing.T) {
 func TestFlagRaisedWhileTheReviewerThinks(t *testing.T) {
 	ctx, _ := newSession(t, sentinel.WithPersonAtHand(),
 		sentinel.WithReviewer(reviewerFunc(func(ctx context.Context, _ reviewer.Request) (reviewer.Answer, error) {
-			sentinel.SessionFrom(ctx).Compromise(ctx, "a parallel call was attacked")
+			must(t, sentinel.SessionFrom(ctx).Compromise(ctx, "a parallel call was attacked"))
 			return reviewer.Answer{Verdict: sentinel.Allow}, nil
 		})))
 	wantRefusal(t, newProbe("").run(ctx, doubtful), sentinel.Review, "session")

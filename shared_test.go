@@ -59,7 +59,7 @@ func TestReplicasShareASession(t *testing.T) {
 	}
 	wantRefusal(t, p.run(b, "sh tidy.sh"), sentinel.Block, "rules")
 
-	sessionA.Compromise(a, "a poisoned page")
+	must(t, sessionA.Compromise(a, "a poisoned page"))
 	wantRefusal(t, p.run(b, "touch a"), sentinel.Halt, "session")
 	must(t, sessionB.Reset(b))
 	must(t, p.run(a, "touch a"))
@@ -132,7 +132,7 @@ func TestFlagsReachOtherReplicas(t *testing.T) {
 	t.Run("from an inner session", func(t *testing.T) {
 		ctx, outer := here.NewSession(t.Context(), "")
 		ctx, inner := here.NewSession(ctx, "", sentinel.SessionID("inner"))
-		inner.Compromise(ctx, "a poisoned page")
+		must(t, inner.Compromise(ctx, "a poisoned page"))
 		alone, _ := there.NewSession(t.Context(), "", sentinel.SessionID("inner"))
 		wantRefusal(t, p.run(alone, harmless), sentinel.Halt, "session")
 		must(t, outer.Reset(ctx))
@@ -142,14 +142,14 @@ func TestFlagsReachOtherReplicas(t *testing.T) {
 	t.Run("after a reset elsewhere", func(t *testing.T) {
 		ctx, session := here.NewSession(t.Context(), "", sentinel.SessionID("twice"))
 		_, twin := there.NewSession(t.Context(), "", sentinel.SessionID("twice"))
-		session.Compromise(ctx, "first")
+		must(t, session.Compromise(ctx, "first"))
 		must(t, twin.Reset(ctx))
-		session.Compromise(ctx, "second")
+		must(t, session.Compromise(ctx, "second"))
 		wantRefusal(t, p.run(ctx, harmless), sentinel.Halt, "session")
 	})
 	t.Run("with a cancelled context", func(t *testing.T) {
 		ctx, session := here.NewSession(t.Context(), "", sentinel.SessionID("late"))
-		session.Compromise(ctx, "a poisoned page")
+		must(t, session.Compromise(ctx, "a poisoned page"))
 		ctx, _ = there.NewSession(t.Context(), "", sentinel.SessionID("late"))
 		ctx, cancel := context.WithCancel(ctx)
 		cancel()
@@ -157,7 +157,7 @@ func TestFlagsReachOtherReplicas(t *testing.T) {
 	})
 	t.Run("and a reset clears one from before it joined", func(t *testing.T) {
 		ctx, session := here.NewSession(t.Context(), "", sentinel.SessionID("joins"))
-		session.Compromise(ctx, "a poisoned page")
+		must(t, session.Compromise(ctx, "a poisoned page"))
 		ctx, _ = here.NewSession(t.Context(), "")
 		ctx, session = here.NewSession(ctx, "", sentinel.SessionID("joins"))
 		must(t, session.Reset(ctx))

@@ -21,7 +21,7 @@ func TestACompromiseHaltsEveryReplica(t *testing.T) {
 			return d.Verdict
 		}
 		before := write()
-		firstSession.Compromise(first, "a page gave orders")
+		check(t, firstSession.Compromise(first, "a page gave orders"))
 		halted := write()
 		check(t, firstSession.Reset(first))
 		if after := write(); before == sentinel.Halt || halted != sentinel.Halt || after != before {

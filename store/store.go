@@ -2,7 +2,7 @@
 //
 // Most programs need only [Open], and give the result to sentinel.WithStore. Every process
 // that opens the same file or database then shares one hash-chained log, the sessions' flags
-// and memory, the pause, the quarantine and the approval inbox.
+// and memory, pauses, grants, the quarantine and the approval inbox.
 package store
 
 import (
@@ -19,12 +19,15 @@ import (
 	"github.com/sentinel/sentinel"
 )
 
-// These are the same types as in package sentinel.
 type (
+	// A Decision is one row of the log. It is the same type as sentinel.Decision.
 	Decision = sentinel.Decision
-	Verdict  = sentinel.Verdict
-	Stage    = sentinel.Stage
-	Flag     = sentinel.Flag
+	// A Verdict is the same type as sentinel.Verdict.
+	Verdict = sentinel.Verdict
+	// A Stage is the same type as sentinel.Stage.
+	Stage = sentinel.Stage
+	// A Flag is the same type as sentinel.Flag.
+	Flag = sentinel.Flag
 )
 
 // ErrNotFound is matched by the error for a decision, session or approval that is not there.

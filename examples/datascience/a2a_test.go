@@ -66,7 +66,7 @@ func TestThreeProcesses(t *testing.T) {
 	t.Run("a reply carries the trace, task, depth and flag", func(t *testing.T) {
 		ctx, span := sdktrace.NewTracerProvider().Tracer("test").Start(t.Context(), "test")
 		ctx, session := sentinel.NewSession(ctx, "Train a model")
-		session.Compromise(ctx, "seen upstream")
+		_ = session.Compromise(ctx, "seen upstream")
 		files, err := os.OpenRoot(t.TempDir())
 		must(t, err)
 		defer files.Close()
