@@ -32,7 +32,7 @@ func GateStream[C context.Context, In any](fn func(C, In) iter.Seq2[string, erro
 
 const (
 	maxHeld    = 4 << 10 // text with no line or sentence end is inspected at this length
-	maxOverlap = 1 << 10 // how much of what has passed is inspected again
+	maxOverlap = 2 << 10 // how much of what has passed is inspected again
 )
 
 // A stream inspects a tool's chunks on their way to the model.
