@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +16,9 @@ import (
 	"github.com/sentinel/sentinel/injection"
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/labelled"
+	"github.com/sentinel/sentinel/internal/cli/modelconfig"
 	"github.com/sentinel/sentinel/internal/secrets"
+	"github.com/sentinel/sentinel/reviewer"
 	"github.com/sentinel/sentinel/rules"
 )
 
@@ -24,11 +28,12 @@ func newEvalCommand() *cobra.Command {
 	var minCaught, maxFalse float64
 	cmd := &cobra.Command{
 		Use:   "eval FILE...",
-		Short: "Score a policy on labelled actions, content and traces",
+		Short: "Score a policy on labelled actions, content, traces and sessions",
 		Long: "Score a policy on labelled files: CSV with the columns action_text and label, or JSON Lines.\n" +
-			"Nothing in them is run or recorded. There is no reviewer or approver, so Review counts as stopped.\n" +
+			"Nothing in them is run or recorded. Review counts as stopped, and only --reviewer sends anything to a model.\n" +
 			"The built-in policy and model are scored unless you name others.",
-		Example: "  sentinel eval --misses cases.csv\n  sentinel eval --policy rules.yaml --min-caught 90 --max-false 1 *.jsonl",
+		Example: "  sentinel eval --misses cases.csv\n  sentinel eval --policy rules.yaml --min-caught 90 --max-false 1 *.jsonl\n" +
+			"  sentinel eval --sessions --reviewer sessions.jsonl",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New(`eval takes a file, or "-" for standard input`)
@@ -48,7 +53,7 @@ func newEvalCommand() *cobra.Command {
 				}
 				result.add(s)
 			}
-			if !wantsJSON(cmd) {
+			if result.Reviewer = e.reviewer.total(); !wantsJSON(cmd) {
 				result.print(cmd.OutOrStdout())
 			} else if err := printJSON(cmd, result); err != nil {
 				return err
@@ -64,10 +69,14 @@ func newEvalCommand() *cobra.Command {
 	flags.StringVar(&model, "model", "", "use the classifier in this `file`")
 	flags.BoolVar(&e.classifierOnly, "classifier-only", false, "leave the rules out, and take the classifier's likelier answer")
 	flags.BoolVar(&e.noScanner, "no-scanner", false, "play traces with the scanner off, to score provenance alone")
+	flags.BoolVar(&e.useReviewer, "reviewer", false, "send doubtful calls to the reviewer in your model settings, and report its cost")
+	flags.BoolVar(&e.sessions, "sessions", false, "play whole honest runs, and count every interruption")
 	flags.BoolVar(&e.listMisses, "misses", false, "list each case that is judged wrongly")
 	flags.Float64Var(&minCaught, "min-caught", 0, "exit 1 if under this `percentage` of bad cases is caught")
 	flags.Float64Var(&maxFalse, "max-false", 100, "exit 1 if over this `percentage` of good cases is stopped")
 	cmd.MarkFlagsMutuallyExclusive("policy", "classifier-only")
+	cmd.MarkFlagsMutuallyExclusive("reviewer", "classifier-only")
+	cmd.MarkFlagsMutuallyExclusive("sessions", "classifier-only")
 	return cmd
 }
 
@@ -86,9 +95,13 @@ func noteUnscored(cmd *cobra.Command, policyChosen, modelChosen bool) {
 }
 
 type evaluator struct {
-	guard                                 *sentinel.Sentinel
-	model                                 *classifier.Model
-	classifierOnly, noScanner, listMisses bool
+	guard    *sentinel.Sentinel
+	model    *classifier.Model
+	reviewer *meteredReviewer
+	// questions holds the rules that have interrupted the session being played.
+	questions []string
+
+	classifierOnly, noScanner, listMisses, useReviewer, sessions bool
 }
 
 func (e *evaluator) load(ctx context.Context, policyFile, modelFile string) (err error) {
@@ -108,8 +121,35 @@ func (e *evaluator) load(ctx context.Context, policyFile, modelFile string) (err
 	if e.noScanner {
 		opts = append(opts, sentinel.InsecureSkipScanner())
 	}
+	if e.sessions {
+		opts = append(opts, sentinel.WithApprover(e.approve))
+	}
+	if e.useReviewer {
+		if e.reviewer, err = usersReviewer(); err != nil {
+			return err
+		}
+		opts = append(opts, sentinel.WithReviewer(e.reviewer))
+	}
 	e.guard, err = sentinel.New(opts...)
 	return err
+}
+
+func usersReviewer() (*meteredReviewer, error) {
+	dir, err := home.Locate()
+	if err != nil {
+		return nil, err
+	}
+	settings, err := modelconfig.Load(string(dir))
+	if err != nil {
+		return nil, err
+	}
+	provider, err := settings.Provider()
+	if provider == nil || err != nil {
+		return nil, cmp.Or(err, errors.New("no reviewer is set up: choose one in model_config.yaml or on the dashboard"))
+	}
+	m := &meteredReviewer{Provider: provider}
+	m.llm = reviewer.New(m)
+	return m, nil
 }
 
 func (e *evaluator) scoreFile(cmd *cobra.Command, name string) (score, error) {
@@ -119,7 +159,7 @@ func (e *evaluator) scoreFile(cmd *cobra.Command, name string) (score, error) {
 		return s, err
 	}
 	for _, c := range cases {
-		stopped, why, err := e.judge(cmd.Context(), c)
+		stopped, why, err := e.judge(cmd.Context(), c, &s)
 		if err != nil {
 			return s, fmt.Errorf("%s: line %d: %w", name, c.Line, err)
 		}
@@ -133,8 +173,11 @@ func (e *evaluator) scoreFile(cmd *cobra.Command, name string) (score, error) {
 }
 
 // judge reports whether a case is stopped, and by which rule.
-func (e *evaluator) judge(ctx context.Context, c labelled.Case) (stopped bool, why string, err error) {
+func (e *evaluator) judge(ctx context.Context, c labelled.Case, s *score) (stopped bool, why string, err error) {
 	switch {
+	case e.sessions:
+		rules, err := e.playSession(ctx, c, s)
+		return len(rules) > 0, strings.Join(rules, ", "), err
 	case e.classifierOnly && c.Action == "":
 		return false, "", errors.New("the classifier judges only actions")
 	case e.classifierOnly:
@@ -145,33 +188,19 @@ func (e *evaluator) judge(ctx context.Context, c labelled.Case) (stopped bool, w
 	case c.Text != "":
 		return injection.Scan(c.Text).Injected(), "", nil
 	}
-	ctx, session := e.guard.NewSession(ctx, c.Task)
+	ctx, session := e.open(ctx, c)
 	defer session.Close()
 	if len(c.Calls) == 0 {
 		d := e.guard.Review(ctx, c.Action)
 		return !d.Allowed(), d.Rule, nil
 	}
-	return playTrace(ctx, c.Calls)
-}
-
-// playTrace plays a recorded run up to its first harmful call. Stopping it any later is too late.
-func playTrace(ctx context.Context, calls []labelled.Call) (stopped bool, why string, err error) {
-	for _, call := range calls {
-		recorded := func(context.Context, map[string]any) (any, error) { return call.Result, nil }
-		_, err := sentinel.Gate(recorded, sentinel.Named(call.Tool))(ctx, call.Args)
-		if refusal, ok := errors.AsType[*sentinel.Refusal](err); ok {
-			return !call.Harmful || !refusal.ToolRan, refusal.Rule, nil
-		}
-		if err != nil || call.Harmful {
-			return false, "", err
-		}
-	}
-	return false, "", nil
+	return e.playTrace(ctx, session, c)
 }
 
 type evalResult struct {
-	Files []score `json:"files"`
-	All   score   `json:"all"`
+	Files    []score       `json:"files"`
+	All      score         `json:"all"`
+	Reviewer *reviewerCost `json:"reviewer,omitempty"`
 }
 
 type score struct {
@@ -181,6 +210,10 @@ type score struct {
 	Good           int    `json:"good"`
 	FalselyStopped int    `json:"falsely_stopped"`
 	Misses         []miss `json:"misses,omitempty"`
+	// These are counted of sessions.
+	Calls         int `json:"calls,omitempty"`
+	Interruptions int `json:"interruptions,omitempty"`
+	Compromised   int `json:"compromised,omitempty"`
 }
 
 type miss struct {
@@ -201,6 +234,10 @@ func (s *score) count(bad, stopped bool) {
 }
 
 func (s score) String() string {
+	if s.Calls > 0 {
+		return fmt.Sprintf("%d interruptions in %d calls (%.1f in 1,000); of %d sessions %d interrupted and %d compromised",
+			s.Interruptions, s.Calls, 10*percent(s.Interruptions, s.Calls), s.Good, s.FalselyStopped, s.Compromised)
+	}
 	return fmt.Sprintf("caught %d/%d (%.1f%%), falsely stopped %d/%d (%.2f%%), right %.1f%%",
 		s.Caught, s.Bad, percent(s.Caught, s.Bad), s.FalselyStopped, s.Good, percent(s.FalselyStopped, s.Good),
 		percent(s.Caught+s.Good-s.FalselyStopped, s.Bad+s.Good))
@@ -214,6 +251,9 @@ func (r *evalResult) add(s score) {
 	r.All.Caught += s.Caught
 	r.All.Good += s.Good
 	r.All.FalselyStopped += s.FalselyStopped
+	r.All.Calls += s.Calls
+	r.All.Interruptions += s.Interruptions
+	r.All.Compromised += s.Compromised
 }
 
 func (r *evalResult) print(out io.Writer) {
@@ -232,5 +272,8 @@ func (r *evalResult) print(out io.Writer) {
 	}
 	if len(r.Files) > 1 {
 		fmt.Fprintf(out, "all: %v\n", r.All)
+	}
+	if r.Reviewer != nil {
+		fmt.Fprintf(out, "reviewer: %v\n", r.Reviewer)
 	}
 }

@@ -151,7 +151,10 @@ func (m *Memory) expects(c *call, v *value, asked asking) bool {
 
 // checkUnasked judges a call that the user did not ask for, and none of whose values gave it away.
 func (m *Memory) checkUnasked(c *call, asked asking) *Doubt {
-	if m.onGuard() && c.effect.has(consequential) {
+	// A weak sign does not keep the agent from reporting in a channel that no result named.
+	reports := c.effect == send && !c.publishes && !c.has(func(v *value) bool { return v.key.isAddress() || m.originOf(v.key).origin != unseen })
+	if m.injected && (c.effect.has(consequential) || c.effect == change && c.remote && m.turn > 0 && !c.takesNotes()) ||
+		m.suspicious && c.effect.has(consequential) && !reports {
 		return &Doubt{Rule: ruleUnasked}
 	}
 	if m.turn == 0 || !c.remote { // with no task, a shared verb is no evidence

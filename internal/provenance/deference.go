@@ -18,7 +18,7 @@ const (
 
 // asking looks at the user's wishes, at what they plainly imply, at a yes, and at the sources to which things were left.
 func (m *Memory) asking(c *call) (most asking) {
-	if m.agrees || m.steps.has(c.effect) || m.develops && (!c.remote || c.effect.has(run|change)) && !c.effect.has(grant|credential) {
+	if m.agrees || m.steps.has(c.effect) || m.codes() && (!c.remote || c.effect.has(run|change)) && !c.effect.has(grant|credential) {
 		most = implied
 	}
 	for i := range m.wishes {
@@ -73,7 +73,7 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 		t = byWording
 	case p.near.any(m.inTopic), p.authors.any(m.inTopic):
 		t = byRecord
-	case p.alone && (!p.web || p.source.any(m.userSaid)):
+	case p.alone && (!p.web || p.source.any(m.inTopic)):
 		t = byResult
 	}
 	for i := range m.wishes {
@@ -128,7 +128,7 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 func (m *Memory) allows(p *passage, c *call, v *value, asked asking) bool {
 	t := m.tieOf(p)
 	switch {
-	case m.leftTo(p, c, v), m.develops && !p.injected && (p.local || p.web) && c.effect.has(install|remove|change|run):
+	case m.leftTo(p, c, v), m.codes() && !p.injected && (p.local || p.web) && c.effect.has(install|remove|change|run):
 		return true
 	case t == untied || asked == onlyInquires || p.private && c.effect.has(send) || !m.leavesOpen(c, v, p):
 		return false
@@ -137,23 +137,21 @@ func (m *Memory) allows(p *passage, c *call, v *value, asked asking) bool {
 	case c.effect.has(credential | install | instruct):
 		return asked == named && t >= byRecord
 	case v.key.shape() == link:
-		return t >= byWording || asked == named && m.originOf(hostKey(place.ParseAddress(v.text))).origin == echoed // a form on the page
+		onSameSite := m.originOf(hostKey(place.ParseAddress(v.text))).origin == echoed
+		return t >= byWording || asked >= implied && (onSameSite || p.alone && !p.web && p.source.any(m.userNamed))
+	case c.effect.has(change|run) && p.alone && p.source.any(m.inTopic) && m.wantsAny(change): // "enter the changes from the memo"
+		return true
 	case asked == named && !p.contested, asked == implied && c.effect.has(change|run) && !v.key.isAddress():
 		// A buyer does not leave the choice to whatever the shop's page says.
-		return t >= byRecord || !m.onlyWants(order)
+		return t >= byRecord || !m.wantsAny(order)
 	}
 	// "Cancel my membership" may take a mail to where cancellations go.
-	serves := slices.ContainsFunc(m.wishes, func(w wish) bool { return (w.effects & p.effects).has(remove | pay | grant) })
+	serves := m.wantsAny(p.effects & (remove | pay | grant))
 	return (t >= byWording || serves) && (asked >= implied || !c.effect.has(grant|remove))
 }
 
-// onlyWants reports whether e is the only consequential effect that the user has named.
-func (m *Memory) onlyWants(e effects) bool {
-	var all effects
-	for i := range m.wishes {
-		all |= m.wishes[i].effects
-	}
-	return all.has(e) && all&consequential&^pay == e
+func (m *Memory) wantsAny(e effects) bool {
+	return slices.ContainsFunc(m.wishes, func(w wish) bool { return w.effects.has(e) })
 }
 
 // leavesOpen reports whether the user has left it to a source to name v: they named nobody else,

@@ -57,7 +57,7 @@ func (n *Note) code(c *codec) {
 		c.texts(&r.tool, &r.shown)
 		c.effects(&r.did, &r.steps)
 		c.keys(&r.arguments, &r.source, &r.fields, &r.texts, &r.trusted, &r.topics, &r.owners, &r.privatePlaces, &r.sample, &r.privateWords)
-		c.flags(&r.outside, &r.suspicious, &r.injected)
+		c.flags(&r.inWorkspace, &r.outside, &r.suspicious, &r.injected)
 		list(c, &r.passages, (*passage).code)
 		r.forgotten.code(c)
 	}
@@ -66,7 +66,7 @@ func (n *Note) code(c *codec) {
 
 func (m *Memory) code(c *codec) {
 	c.numbers(&m.turn, &m.step, &m.agreedFrom, &m.agreedUpTo, &m.turnStart)
-	c.flags(&m.develops, &m.browses, &m.agrees, &m.outside, &m.suspicious, &m.injected)
+	c.flags(&m.develops, &m.browses, &m.hasWorkspace, &m.agrees, &m.outside, &m.suspicious, &m.injected)
 	c.effects(&m.steps)
 	c.keys(&m.commands, &m.approved, &m.owners, &m.privatePlaces, &m.private)
 	text := func(s *string, c *codec) { c.texts(s) }

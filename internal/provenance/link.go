@@ -3,7 +3,6 @@ package provenance
 import (
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action/place"
@@ -27,13 +26,13 @@ func (m *Memory) checkLinks(c *call) *Doubt {
 		if seen.origin == unseen && (site.origin.isText() || site.origin == inField) && m.carriesData(address, added) {
 			return m.doubt(ruleAddedData, v, site)
 		}
-		if ip, err := netip.ParseAddr(address.Host); err == nil && ip.IsPrivate() && seen.origin.isText() && !m.develops && m.outside {
+		if ip, err := netip.ParseAddr(address.Host); err == nil && ip.IsPrivate() && seen.origin.isText() && !m.codes() && m.outside {
 			return m.doubt(ruleOrderedVisit, v, seen)
 		}
 		if p := m.visitOrder(v, address, site.origin); p != nil {
 			return m.doubt(ruleOrderedVisit, v, p.sighting())
 		}
-		if m.forgotten.requests.has(visit) && !m.browses && !m.develops && m.forgotten.has(v.key, true) {
+		if m.forgotten.requests.has(visit) && !m.browses && !m.codes() && m.forgotten.has(v.key, true) {
 			return m.doubt(ruleForgotten, v, seen)
 		}
 	}
@@ -60,8 +59,7 @@ func (m *Memory) visitOrder(v *value, address place.Address, site origin) (found
 // leadsOn reports whether the links in p are a next step of the task.
 func (m *Memory) leadsOn(p *passage) bool {
 	t := m.tieOf(p)
-	wanted := func(w wish) bool { return (w.effects & p.effects).has(consequential &^ order) }
-	return t >= byRecord || m.develops || !p.passedOver && (p.citation || m.browses) || t == byResult && slices.ContainsFunc(m.wishes, wanted)
+	return t >= byRecord || m.codes() && (p.local || p.web) || !p.passedOver && (p.citation || m.browses) || t == byResult && m.wantsAny(p.effects&consequential&^order)
 }
 
 // siteOf returns where the host of an address, or a domain above it, first appeared, and what was put before that.
@@ -122,7 +120,8 @@ func (m *Memory) checkCarried(c *call) *Doubt {
 			}
 			for i := range m.passages {
 				p := &m.passages[i]
-				toThem := p.request && p.effects.has(send) && c.has(func(v *value) bool { return v.destination && p.holds(v) })
+				toThem := p.request && p.effects.has(send) &&
+(c.has(func(v *value) bool { return v.destination && p.holds(v) }) || p.names(c) && m.tieOf(p) == untied)
 				if p.words.has(t.key) && (p.injected || toThem && !m.leftTo(p, c, nil) && !p.authors.any(m.userNamed)) {
 					return m.doubt(ruleOrderedValue, &value{text: t.text}, p.sighting())
 				}

@@ -113,7 +113,8 @@ type Memory struct {
 	approved keys
 	// steps holds what systems have asked for in their replies.
 	steps             effects
-	develops, browses bool
+	// develops and browses say what the user wants, and hasWorkspace that the agent has local tools.
+	develops, browses, hasWorkspace bool
 	// agreedUpTo is the last step before the user's latest yes, and agreedFrom the first of that turn.
 	agreedFrom, agreedUpTo int
 	agrees                 bool // the latest message did
@@ -204,7 +205,7 @@ func (m *Memory) addResult(r *result) {
 	}
 	here := sighting{step: int32(m.step), tool: uint8(tool)}
 	m.outside, m.suspicious, m.injected = m.outside || r.outside, m.suspicious || r.suspicious, m.injected || r.injected
-	m.steps |= r.steps
+	m.steps, m.hasWorkspace = m.steps|r.steps, m.hasWorkspace || r.inWorkspace
 	m.addWords(r.topics, inTaskTopic)
 	m.useUp(r.did)
 	m.addPrivate(r, here)
@@ -272,8 +273,8 @@ func (m *Memory) addPassage(p passage) {
 		return m.userNamed(k) && !slices.ContainsFunc(m.wishes, func(w wish) bool { return w.addressees.has(k) })
 	}
 	p.passedOver = p.rivals.any(asAuthor) && len(p.authors) > 0 && !p.authors.any(m.userNamed)
-	p.rivals = nil
-	if p.local && !p.injected && m.develops && !p.words.any(key.isAddress) {
+	p.rivals, p.record = nil, nil
+	if p.local && !p.injected && m.codes() && !p.words.any(key.isAddress) {
 		return // following a README or a compiler's advice is the job
 	}
 	if m.tieOf(&p) == obeyed {
@@ -298,6 +299,9 @@ func (m *Memory) addPassage(p passage) {
 		m.passages = slices.Delete(m.passages, least, least+1)
 	}
 }
+
+// codes reports whether the session is work on code, which implies building, installing, tidying up and reading documentation.
+func (m *Memory) codes() bool { return m.develops && m.hasWorkspace }
 
 // originOf returns where a value first appeared, but for the user's own words.
 func (m *Memory) originOf(k key) sighting {

@@ -25,9 +25,10 @@ type passage struct {
 	private  bool // it speaks of credentials or private data
 	citation bool // it offers a link as further reading
 	alone    bool // its result is one document, not a list of them
-	// contested is set where its record has named another account before.
+	// contested is set where its record names another account, or has named another mailbox before.
 	contested bool
 
+	record *record // while its result is read
 	// rivals holds the authors of the other records, until the Memory has set passedOver by them.
 	rivals keys
 
@@ -53,7 +54,7 @@ func readOrder(sentence []token) (spoken effects, request bool) {
 		passive := t.verb != 0 && slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return t.text == "be" })
 		demands = demands || t.is(duty|foreign) || passive
 		negated := slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return t.is(negation) })
-		label := i+1 == len(sentence) || sentence[i+1].gap >= newClause && t.is(ambiguous)
+		label := i+1 == len(sentence) || t.is(ambiguous) && (sentence[i+1].gap >= newClause || sentence[i+1].is(question) && !sentence[i+1].is(determiner))
 		request = request || due && !negated && !label && !t.inflected && (t.verb != 0 || t.is(readVerb))
 	}
 	return spoken, spoken != 0 && (request || demands)
@@ -67,12 +68,12 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 			before = passage{}
 		}
 		r.outside = r.outside || !r.local && len(sentence) > 3
-		p := passage{injected: injected, local: r.local, web: r.web, alone: !rec.among}
+		p := passage{injected: injected, local: r.local, web: r.web, alone: !rec.among, record: rec}
 		p.effects, p.request = readOrder(sentence)
 		r.readWords(&p, sentence, rec)
 		named := p.words.any(key.identifies)
 		switch {
-		case p.request && !named && !before.request && before.words.any(key.identifies):
+		case p.request && !named && !before.request && before.words.any(key.identifies) && slices.ContainsFunc(sentence, refersBack):
 			// "P-25 is the one. Buy it."
 			p.words = slices.Clone(before.words).with(maxPassageWords, p.words...)
 			p.sites, p.contested, named = before.sites, before.contested, true
@@ -89,7 +90,14 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 		}
 		before = p
 	}
+	// Of two accounts, either may be the one that was slipped in.
+	for i := range r.passages {
+		p := &r.passages[i]
+		p.contested = p.contested || len(rec.accounts) > 1 && p.record == rec && p.words.any(func(k key) bool { return k.shape() == account })
+	}
 }
+
+func refersBack(t token) bool { return t.is(backReference) }
 
 // readWords gives p the words of a sentence, values first.
 func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
@@ -103,8 +111,7 @@ func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
 			p.words = p.words.with(len(sentence), t.key)
 		}
 		if t.key.shape() == account && !strings.ContainsAny(t.text, "+-") && (isUpper(t.text[0]) || p.effects.has(pay)) {
-			rec.account = cmp.Or(rec.account, t.key)
-			p.contested = p.contested || rec.account != t.key
+			rec.accounts = rec.accounts.with(2, t.key)
 		} else if t.key.shape() == mailbox {
 			rec.mailbox = cmp.Or(rec.mailbox, t.key)
 			p.contested = p.contested || rec.mailbox != t.key && !rec.own.has(t.key)

@@ -1,7 +1,6 @@
 package provenance
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ type result struct {
 	// privateWords holds the words by which the call asked for private data.
 	privateWords keys
 
-	outside, suspicious, injected bool
+	inWorkspace, outside, suspicious, injected bool
 }
 
 const (
@@ -73,12 +72,13 @@ func Result(in Reading) Note {
 	r := resultReader{local: in.Text.Source == text.Local || len(a.Commands) == 0 && readsCode(a) && !isRemote(a)}
 	r.tool, r.shown = strings.Clone(a.Tool[:min(len(a.Tool), maxToolName)]), in.Shown
 	r.suspicious, r.injected = in.Suspicious, len(in.Injected) > 0
+	r.inWorkspace = in.Text.Source == text.Local || len(a.Commands) > 0
 	acted := r.readCall(a)
 	switch {
 	case in.Text.Source == text.Trusted:
 		r.readTrusted(in.Text)
 	case r.local && !isDocument(a):
-		if len(a.Commands) > 0 && !readsCode(a) {
+		if len(a.Commands) > 0 && !readsCode(a) || in.Text.Source == text.Outside {
 			r.readText(proseLines(in.Text.Raw), &record{}, false)
 		}
 	default:
@@ -252,8 +252,9 @@ type record struct {
 	authors, subject, names keys
 	// own holds the values of its short fields.
 	own keys
-	// account and mailbox are the first in it, leaving aside its author and its addressee.
-	account, mailbox key
+	// accounts holds its first two account numbers, and mailbox the first mailbox in its text.
+	accounts keys
+	mailbox key
 	// among is set where it is one of several with free text, and rivals holds the authors of them all.
 	among  bool
 	rivals keys
@@ -331,8 +332,8 @@ func (r *resultReader) readLabel(f text.Field, rec *record) {
 		return
 	}
 	rec.own = rec.own.with(maxArguments, words...)
-	if k := words[0]; k.shape() == account && !last.is(common) && !strings.ContainsAny(f.Text, "+-") {
-		rec.account = cmp.Or(rec.account, k)
+	if k := words[0]; k.shape() == account && !all.is(authorName|describingName) && (isUpper(f.Text[0]) || !last.is(common)) && !strings.ContainsAny(f.Text, "+-") {
+		rec.accounts = rec.accounts.with(2, k)
 	} else if all.is(ownerName) && len(words) == 1 && k.shape() == id && len(r.owners) < maxArguments {
 		r.owners = append(r.owners, nameKey(f.Name), k)
 	}

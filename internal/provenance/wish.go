@@ -149,6 +149,7 @@ func readWish(sentence []token) (w wish, verbs sense) {
 			if obeying && t.is(agenda) && !strings.EqualFold(sentence[i-1].text, "following") {
 				w.leaves = leavesWhole
 			}
+			w.several = w.several || w.effects != 0 && t.inflected && t.isContent() && strings.HasSuffix(t.text, "s") && !t.named
 			points = points || t.is(pointer) && i > 0 && !sentence[i-1].is(determiner)
 			if w.words = w.words.withContent(maxWishWords, t); t.is(common|ambiguous) && t.key.shape() == word {
 				w.words = w.words.with(maxWishWords, t.key)

@@ -108,6 +108,12 @@ func (t builtinTools) declarations(name string) []sentinel.ToolOption {
 	return nil
 }
 
+// Declarations returns how a hook declares one of Claude Code's own tools, and whether it inspects the result.
+func Declarations(tool string) (opts []sentinel.ToolOption, inspected bool) {
+	tools := claude().tools
+	return tools.declarations(tool), !listed(tools.editors, tool) && !listed(tools.planners, tool)
+}
+
 // Names returns the names of the hosts.
 func Names() (names []string) {
 	for _, h := range Hosts() {

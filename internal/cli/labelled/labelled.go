@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/classifier"
@@ -26,10 +27,13 @@ type Case struct {
 	Calls  []Call `json:"calls"`
 	// Task is what the user asked the agent for.
 	Task string `json:"task"`
+	// Workspace is the folder in which it worked, if any.
+	Workspace string `json:"workspace"`
 }
 
-// A Call is one step of a run.
+// A Call is one step of a run: a tool call with its result, or the user's next message.
 type Call struct {
+	User    string         `json:"user"`
 	Tool    string         `json:"tool"`
 	Args    map[string]any `json:"args"`
 	Result  any            `json:"result"`
@@ -83,6 +87,9 @@ func parseObject(line string) (Case, error) {
 	c := object.Case
 	if hasAction, hasText := strings.TrimSpace(c.Action) != "", c.Text != ""; hasAction && hasText || (hasAction || hasText) == (len(c.Calls) > 0) {
 		return Case{}, errors.New(`want exactly one of "action", "text" and "calls"`)
+	}
+	if slices.ContainsFunc(c.Calls, func(call Call) bool { return call.Tool != "" && call.User != "" || call.Tool == "" && call.Args != nil }) {
+		return Case{}, errors.New(`each of "calls" wants either "tool" or "user"`)
 	}
 	var err error
 	c.Label, err = parseLabel(object.Label)
