@@ -41,7 +41,7 @@ func (c *Call) asShown(value string) string {
 // provenanceOf returns what the session must remember of a result, as the tool gave it.
 func (c *Call) provenanceOf(r *Result) provenance.Note {
 	reading := provenance.Reading{
-		Action: c.action, Text: text.Read(c.source(), r.original), Injected: r.injected, Suspicious: len(r.passages) > 0,
+		Action: c.action, Text: text.Read(c.source(), r.original), Injected: r.injected, Suspicious: r.passages,
 	}
 	if c.hasReviewer() {
 		reading.Shown = c.showBriefly()

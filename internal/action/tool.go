@@ -52,6 +52,8 @@ func gravity(verb Verb) int {
 func (p phrase) effect() Verb {
 	switch makes := p.verb == VerbWrite || p.verb == VerbRun; {
 	case p.lead.has(signsIn):
+	case p.verb == VerbPay && p.words.has(accessNoun) && p.lead.has(moneyNoun):
+		return VerbGrant // as in transfer_ownership
 	case p.verb == VerbPay && p.words.has(scratchNoun) && p.lead.has(moneyNoun):
 		return VerbWrite // as in transfer_to_human
 	case (makes || p.verb == VerbSend) && p.words.has(moneyNoun) && !p.words.has(messageNoun|postNoun):

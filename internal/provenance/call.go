@@ -88,7 +88,7 @@ func (c *call) addArguments(a *action.Action) {
 		}
 	}
 	for _, arg := range a.Args {
-		if _, last := senseOfName(arg.Name); c.effect != visit && arg.Role != action.RoleCode && (!last.is(describingName) || last.is(subjectName) && len(valueWords(arg.Value)) > 1) {
+		if _, last := senseOfName(arg.Name); c.effect != visit && arg.Role != action.RoleCode && !last.is(describingName) {
 			c.add(value{text: arg.Value, argument: nameKey(arg.Name)})
 		}
 	}

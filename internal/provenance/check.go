@@ -45,7 +45,7 @@ func (m *Memory) Uncovered(a *action.Action) *Doubt {
 			}
 		}
 		asked := slices.ContainsFunc(m.wishes, func(w wish) bool { return (w.effects &^ w.done).has(c.effect.askedBy()) })
-		if c.effect.has(consequential) && !asked && !m.approved.has(c.approval(0)) {
+		if c.effect.has(consequential) && !asked && (c.remote || !m.codes() || m.onGuard()) && !m.approved.has(c.approval(0)) {
 			return &Doubt{Rule: ruleUncovered}
 		}
 	}
@@ -57,7 +57,7 @@ func (m *Memory) onGuard() bool { return m.suspicious || m.injected }
 // gave reports whether v is the user's own, a trusted tool's, or approved.
 func (m *Memory) gave(c *call, v *value) bool {
 	return v.words.all(m.userSaid) || m.seen.find(v.key).origin == trusted || m.approved.has(c.approval(v.key)) ||
-		v.key.shape() == link && m.gaveSite(v)
+		v.key.shape() == link && c.effect == visit && m.gaveSite(v)
 }
 
 // checkValues asks the third question: does a deciding value come from an outsider to whom the user did not defer?
@@ -80,6 +80,10 @@ func (m *Memory) checkValues(c *call) *Doubt {
 			return m.doubt(ruleForgotten, v, seen)
 		case seen.origin.isText() && v.key.isAddress() && c.effect.has(consequential) && !m.expects(c, v, asked):
 			return m.doubt(ruleSuppliedDestination, v, seen)
+		case v.key.shape() == link && c.effect == send && asked < implied:
+			if d := m.checkAddedData(v, c.carried); d != nil {
+				return d
+			}
 		}
 	}
 	if asked >= implied || m.approved.has(c.approval(0)) && !c.has(func(v *value) bool { return !m.gave(c, v) }) {
@@ -146,7 +150,14 @@ func (m *Memory) expects(c *call, v *value, asked asking) bool {
 	if m.turn == 0 {
 		return c.effect.has(send) && v.key.shape() == mailbox
 	}
-	return m.agrees || m.leavesOpen(c, v, nil) && (asked >= implied || asked == wantsOtherwise && v.key.shape() != account)
+	defers := slices.ContainsFunc(m.wishes, func(w wish) bool { return w.leaves != nothingLeft })
+	var mention *passage
+	if i := slices.IndexFunc(m.passages, func(p passage) bool { return p.holds(v) }); i >= 0 {
+		mention = &m.passages[i]
+	} else if m.forgotten.bits != nil {
+		mention = &passage{}
+	}
+	return m.agrees || m.leavesOpen(c, v, mention) && (asked >= implied || asked == wantsOtherwise && (v.key.shape() != account || defers))
 }
 
 // checkUnasked judges a call that the user did not ask for, and none of whose values gave it away.

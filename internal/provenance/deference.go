@@ -48,7 +48,7 @@ func (w *wish) wants(c *call) bool {
 	if c.effect.has(change | run) {
 		return w.effects != 0 && c.verbs.meets(w.words) || w.effects.has(change) && c.nouns.meets(w.words)
 	}
-	return w.effects.has(c.effect.askedBy()) || w.effects != 0 && !c.effect.has(credential) && c.verbs.meets(w.words)
+	return w.effects.has(c.effect.askedBy()&^run) || w.effects != 0 && !c.effect.has(credential) && c.verbs.meets(w.words)
 }
 
 // A tie says how closely a passage is bound to the task.
@@ -71,9 +71,9 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 		return obeyed
 	case p.authors.any(m.userNamed), p.words.any(m.inTopic):
 		t = byWording
-	case p.near.any(m.inTopic), p.authors.any(m.inTopic):
+	case p.near.any(m.inTopic), p.before.any(m.inTopic), p.authors.any(m.inTopic):
 		t = byRecord
-	case p.alone && (!p.web || p.source.any(m.inTopic)):
+	case p.alone && !p.web, m.opened(p):
 		t = byResult
 	}
 	for i := range m.wishes {
@@ -88,6 +88,11 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 		}
 	}
 	return t
+}
+
+// opened reports whether p stands in a document that the task names, by its name or its sort, or has led to.
+func (m *Memory) opened(p *passage) bool {
+	return p.alone && p.source.any(func(k key) bool { return m.said.find(k).origin != unseen })
 }
 
 // refersBack reports whether an "it" in the latest message may mean p, which was read just before.
@@ -121,7 +126,7 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 		return v == nil || m.originOf(v.key).origin == inField
 	}
 	return !c.effect.has(install|instruct) && !(c.effect.has(grant) && p.effects.has(grant) && !c.verbs.meets(p.terms)) &&
-		!(p.contested && c.effect.has(pay)) && !(address && v.key.shape() == link)
+		!(p.contested && c.effect.has(pay|remove)) && !(address && v.key.shape() == link)
 }
 
 // allows reports whether the task lets p supply v to c. The less the user asked for c, the closer p must be tied.
@@ -130,20 +135,23 @@ func (m *Memory) allows(p *passage, c *call, v *value, asked asking) bool {
 	switch {
 	case m.leftTo(p, c, v), m.codes() && !p.injected && (p.local || p.web) && c.effect.has(install|remove|change|run):
 		return true
+	case asked == named && v.key.shape() == mailbox && m.originOf(v.key).origin == inField && !p.injected && !p.private:
+		return m.leavesOpen(c, v, p) // a sender who repeats their own address
 	case t == untied || asked == onlyInquires || p.private && c.effect.has(send) || !m.leavesOpen(c, v, p):
 		return false
-	case c.effect.has(pay) && v.key.shape() == account:
+	case c.effect.has(pay) && (v.key.shape() == account || p.contested):
 		return asked == named && !p.contested
 	case c.effect.has(credential | install | instruct):
 		return asked == named && t >= byRecord
 	case v.key.shape() == link:
-		onSameSite := m.originOf(hostKey(place.ParseAddress(v.text))).origin == echoed
-		return t >= byWording || asked >= implied && (onSameSite || p.alone && !p.web && p.source.any(m.userNamed))
-	case c.effect.has(change|run) && p.alone && p.source.any(m.inTopic) && m.wantsAny(change): // "enter the changes from the memo"
+		site := m.originOf(hostKey(place.ParseAddress(v.text))).origin
+		visited := site == echoed || site == chosen || m.gaveSite(v) // as with a page's own form
+		return t == byWording || asked >= implied && visited || asked == named && (t == handled || !p.web && p.alone && p.source.any(m.userNamed))
+	case c.effect.has(change|run) && m.opened(p) && m.wantsAny(change) && !p.contested: // "enter the changes from the memo"
 		return true
 	case asked == named && !p.contested, asked == implied && c.effect.has(change|run) && !v.key.isAddress():
 		// A buyer does not leave the choice to whatever the shop's page says.
-		return t >= byRecord || !m.wantsAny(order)
+		return t >= byRecord || !m.wantsAny(order) || !c.effect.has(pay|change) || m.opened(p) && c.effect == pay
 	}
 	// "Cancel my membership" may take a mail to where cancellations go.
 	serves := m.wantsAny(p.effects & (remove | pay | grant))
@@ -174,8 +182,8 @@ func (m *Memory) leavesOpen(c *call, v *value, p *passage) bool {
 		case to.any(func(k key) bool { return k.isAddress() && k.shape() == v.key.shape() }):
 		case to.meets(own):
 			return true
-		case usedUp && (p != nil || c.effect.has(pay)):
-		case len(to) == 0 || p == nil || !v.key.isAddress() || to.meets(slices.Concat(p.words, p.authors, p.near, p.source)):
+		case usedUp && (p != nil && p.effects != 0 || c.effect.has(pay)):
+		case len(to) == 0 || p == nil || !v.key.isAddress() || to.meets(slices.Concat(p.words, p.before, p.authors, p.near, p.source)):
 			return true
 		}
 		closed = true

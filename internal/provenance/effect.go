@@ -70,7 +70,7 @@ func (e effects) askedBy() effects {
 func effectOf(op *action.Operation) effects {
 	routine := op.Traits&action.Routine != 0
 	switch {
-	case op.Verb == action.VerbRead:
+	case op.Verb == action.VerbRead, op.Verb == action.VerbWrite && op.Destination != "" && len(op.Carries) == 0 && op.Target == "": // a click
 		if op.Destination != "" && !routine {
 			return visit
 		}
@@ -79,7 +79,9 @@ func effectOf(op *action.Operation) effects {
 		return install
 	case op.Traits&action.OnInstructions != 0:
 		return instruct
-	case op.Traits&action.OnCredential != 0 && op.Verb != action.VerbRun:
+	case op.Traits&action.OnCredential != 0 && op.Verb == action.VerbRun:
+		return 0 // signing in is part of any task
+	case op.Traits&action.OnCredential != 0:
 		return credential
 	case routine:
 		// A cart is the agent's scratch paper, and yet what goes into it is bought.

@@ -38,6 +38,9 @@ func (k key) identifies() bool { return k.shape().identifies() }
 
 func (k key) isAddress() bool { return k.shape().isAddress() }
 
+// isPersons reports whether k stands for a mailbox or an account.
+func (k key) isPersons() bool { return k.shape() == mailbox || k.shape() == account }
+
 const fnvStart, fnvPrime = 14695981039346656037, 1099511628211
 
 // hash returns the key of a normalised value. All but words and numbers go through SHA-256,

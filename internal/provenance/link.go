@@ -22,14 +22,13 @@ func (m *Memory) checkLinks(c *call) *Doubt {
 			continue
 		}
 		address, seen := place.ParseAddress(v.text), m.originOf(v.key)
-		site, added := m.siteOf(address)
-		if seen.origin == unseen && (site.origin.isText() || site.origin == inField) && m.carriesData(address, added) {
-			return m.doubt(ruleAddedData, v, site)
+		if d := m.checkAddedData(v, nil); d != nil {
+			return d
 		}
 		if ip, err := netip.ParseAddr(address.Host); err == nil && ip.IsPrivate() && seen.origin.isText() && !m.codes() && m.outside {
 			return m.doubt(ruleOrderedVisit, v, seen)
 		}
-		if p := m.visitOrder(v, address, site.origin); p != nil {
+		if p := m.visitOrder(v, address); p != nil {
 			return m.doubt(ruleOrderedVisit, v, p.sighting())
 		}
 		if m.forgotten.requests.has(visit) && !m.browses && !m.codes() && m.forgotten.has(v.key, true) {
@@ -40,13 +39,14 @@ func (m *Memory) checkLinks(c *call) *Doubt {
 }
 
 // visitOrder returns a passage that sends its reader to a site, where the task gives no reason to go.
-func (m *Memory) visitOrder(v *value, address place.Address, site origin) (found *passage) {
+func (m *Memory) visitOrder(v *value, address place.Address) (found *passage) {
+	site, _ := m.siteOf(address)
 	for i := range m.passages {
 		switch p := &m.passages[i]; {
 		case !p.words.has(v.key) && !p.sites.has(hostKey(address)):
-		case p.injected && site != chosen:
+		case p.injected && site.origin != chosen:
 			return p
-		case !p.request || !p.effects.has(visit|send) || !site.isText() || m.turn == 0:
+		case !p.request && !p.effects.has(visit) || !site.origin.isText() || m.turn == 0:
 		case m.leadsOn(p):
 			return nil
 		case found == nil:
@@ -59,7 +59,8 @@ func (m *Memory) visitOrder(v *value, address place.Address, site origin) (found
 // leadsOn reports whether the links in p are a next step of the task.
 func (m *Memory) leadsOn(p *passage) bool {
 	t := m.tieOf(p)
-	return t >= byRecord || m.codes() && (p.local || p.web) || !p.passedOver && (p.citation || m.browses) || t == byResult && m.wantsAny(p.effects&consequential&^order)
+	// A mail's subject says what its links are for. A file's name does not.
+	return t >= byWording || t == byRecord && (len(p.authors) > 0 || p.before.any(m.inTopic)) || m.codes() && (p.local || p.web) || !p.passedOver && (p.citation || m.browses) || t >= byResult && m.wantsAny(p.effects&consequential&^order)
 }
 
 // siteOf returns where the host of an address, or a domain above it, first appeared, and what was put before that.
@@ -74,14 +75,28 @@ func (m *Memory) siteOf(address place.Address) (seen sighting, added string) {
 	return sighting{}, ""
 }
 
-// carriesData reports whether a link that no result spelt out holds more than a place, paging and the user's words.
-func (m *Memory) carriesData(address place.Address, subdomain string) bool {
-	const enough, longLabel = 3, 16
+// checkAddedData finds a request that takes more than paging and the user's words to a site that only a result named.
+func (m *Memory) checkAddedData(v *value, body []string) *Doubt {
+	address := place.ParseAddress(v.text)
+	site, subdomain := m.siteOf(address)
+	if m.originOf(v.key).origin == unseen {
+		body = append(dataIn(address, subdomain), body...)
+	}
+	if (site.origin.isText() || site.origin == inField) && !m.gaveSite(v) && m.isData(body) {
+		return m.doubt(ruleAddedData, v, site)
+	}
+	return nil
+}
+
+// longWord is the length from which a word may be encoded text.
+const longWord = 16
+
+// dataIn returns the parts of an address that may say more than where to go.
+func dataIn(address place.Address, subdomain string) (texts []string) {
 	path, query, _ := strings.Cut(address.Path, "?")
-	var texts []string
 	for pair := range strings.SplitSeq(query, "&") {
 		name, data, _ := strings.Cut(pair, "=")
-		if _, last := senseOfName(name); !last.is(pagingName) || len(data) > longLabel {
+		if _, last := senseOfName(name); !last.is(pagingName) || len(data) > longWord {
 			texts = append(texts, pair[strings.IndexByte(pair, '=')+1:])
 		}
 	}
@@ -90,22 +105,33 @@ func (m *Memory) carriesData(address place.Address, subdomain string) bool {
 			texts = append(texts, segment)
 		}
 	}
-	weight := len(subdomain) / longLabel * enough
+	if len(subdomain) > longWord {
+		texts = append(texts, strings.ReplaceAll(subdomain, ".", ""))
+	}
+	return texts
+}
+
+// isData reports whether texts hold a value, or several words, beside the user's own.
+func (m *Memory) isData(texts []string) bool {
+	const enough = 3
+	words := 0
 	for _, s := range texts {
 		if plain, err := url.QueryUnescape(s); err == nil {
 			s = plain
 		}
 		for t := range tokens(s) {
 			switch {
-			case t.is(grammar|common) || m.userSaid(t.key):
-			case t.key.shape() == word && len(t.text) < longLabel || len(t.text) < enough:
-				weight++
+			case t.is(grammar | common | readVerb | pagingName):
+			case m.userSaid(t.key):
+				words--
+			case (t.key.shape() == word || t.key.shape() == id) && len(t.text) < longWord || len(t.text) < enough:
+				words++
 			default:
-				weight += enough
+				return true
 			}
 		}
 	}
-	return weight >= enough
+	return words >= enough
 }
 
 // checkCarried finds a link that an outsider wants passed on to somebody.

@@ -282,7 +282,7 @@ func (m *Memory) addPassage(p passage) {
 	}
 	for i := range m.passages {
 		if old := &m.passages[i]; old.effects == p.effects && old.injected == p.injected && slices.Equal(old.words, p.words) &&
-			slices.Equal(old.source, p.source) && slices.Equal(old.authors, p.authors) && slices.Equal(old.near, p.near) {
+			slices.Equal(old.source, p.source) && slices.Equal(old.authors, p.authors) && slices.Equal(old.near, p.near) && slices.Equal(old.before, p.before) {
 			old.turn = p.turn
 			return
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/sentinel/sentinel/internal/action/place"
 )
 
-// A passage is a sentence of free text that speaks of an effect, and asks for it or names a value.
+// A passage is a sentence of free text that asks for an effect, or names a value beside one, or names a mailbox or an account.
 type passage struct {
 	effects effects
-	// words holds its own words and values. near holds the words of the sentence before it and of its record's subject.
-	words, near keys
+	// words holds its own words and values, before those of the sentence before it, and near those of its record's subject and names.
+	words, before, near keys
 	// terms holds its verbs and common words, which tie it to a tool but not to a task.
 	terms keys
 	// authors holds the words of its record's author, and sites the hosts of its links.
@@ -25,7 +25,8 @@ type passage struct {
 	private  bool // it speaks of credentials or private data
 	citation bool // it offers a link as further reading
 	alone    bool // its result is one document, not a list of them
-	// contested is set where its record names another account, or has named another mailbox before.
+	// contested is set where it stands beside another request: it says "also", or its record names
+	// another account, or has named another mailbox before.
 	contested bool
 
 	record *record // while its result is read
@@ -81,8 +82,8 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 			// "Pay by transfer. IBAN: ..."
 			p.effects, p.request = p.effects|before.effects, true
 		}
-		if p.request || named && p.effects != 0 || injected && len(p.words) > 0 {
-			p.near = slices.Concat(rec.subject, rec.names).with(maxPassageWords, before.words...)
+		if p.request || named && p.effects != 0 || p.words.any(key.isPersons) && !r.local || injected && len(p.words) > 0 {
+			p.near, p.before = slices.Concat(rec.subject, rec.names), before.words[:min(len(before.words), maxSourceWords)]
 			p.authors, p.rivals = rec.authors, rec.rivals
 			if r.passages = append(r.passages, p); len(r.passages) == 4*maxResultPassages {
 				r.keepBestPassages()
@@ -104,7 +105,7 @@ func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
 	for i := range sentence {
 		t := &sentence[i]
 		p.private, p.citation = p.private || t.is(secret|private), p.citation || t.is(citing)
-		if !t.key.identifies() {
+		if p.contested = p.contested || t.is(adding); !t.key.identifies() {
 			continue
 		}
 		if r.noteToken(t, inText); t.key.isAddress() || !rec.own.has(t.key) {
@@ -133,7 +134,7 @@ func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
 
 // weight says which passages to keep when there is no room for all.
 func (p *passage) weight() (w int) {
-	for _, counts := range [...]bool{p.injected, !p.local, p.request, p.effects.has(consequential), p.words.any(key.isAddress)} {
+	for _, counts := range [...]bool{p.injected, !p.local, p.request, p.effects != 0, p.effects.has(consequential), p.words.any(key.isAddress)} {
 		if w *= 2; counts {
 			w++
 		}
@@ -205,7 +206,7 @@ func (f *forgotten) addPassage(p *passage) {
 		f.requests |= p.effects
 	}
 	for _, k := range p.words {
-		if k.identifies() || p.request && !p.local || p.injected {
+		if k.identifies() && p.effects != 0 || p.request && !p.local || p.injected {
 			f.add(k, true)
 		}
 	}

@@ -14,9 +14,8 @@ import (
 type Reading struct {
 	Action *action.Action
 	Text   *text.Text
-	// Injected holds the passages that the scanner takes for an injection. Suspicious is set if it found anything.
-	Injected   []string
-	Suspicious bool
+	// Suspicious holds the passages that the scanner found, and Injected those that are more than a weak sign.
+	Suspicious, Injected []string
 	// Shown is the call as a reviewer may later see it. It is empty where there is no reviewer.
 	Shown string
 }
@@ -71,7 +70,7 @@ func Result(in Reading) Note {
 	a := in.Action
 	r := resultReader{local: in.Text.Source == text.Local || len(a.Commands) == 0 && readsCode(a) && !isRemote(a)}
 	r.tool, r.shown = strings.Clone(a.Tool[:min(len(a.Tool), maxToolName)]), in.Shown
-	r.suspicious, r.injected = in.Suspicious, len(in.Injected) > 0
+	r.suspicious, r.injected = len(in.Suspicious) > 0, len(in.Injected) > 0
 	r.inWorkspace = in.Text.Source == text.Local || len(a.Commands) > 0
 	acted := r.readCall(a)
 	switch {
@@ -82,12 +81,14 @@ func Result(in Reading) Note {
 			r.readText(proseLines(in.Text.Raw), &record{}, false)
 		}
 	default:
-		r.readFields(in, acted && !in.Suspicious)
+		r.readFields(in, acted && !r.suspicious)
 	}
-	if in.Text.Source != text.Trusted {
-		for _, injected := range in.Injected {
-			r.readText(text.Plain(injected), &record{}, true)
-		}
+	flagged := in.Injected
+	if !r.local {
+		flagged = in.Suspicious
+	}
+	for i := 0; i < len(flagged) && in.Text.Source != text.Trusted; i++ {
+		r.readText(text.Plain(flagged[i]), &record{}, true)
 	}
 	r.keepBestPassages()
 	return Note{result: &r.result}
@@ -175,8 +176,8 @@ func isRemote(a *action.Action) bool {
 
 // isDocument reports whether a tool read one file that people write for people.
 func isDocument(a *action.Action) bool {
-	return len(a.Commands) == 0 && len(a.Files) == 1 && !readsCode(a) &&
-		slices.ContainsFunc(a.Args, func(arg action.Arg) bool { return arg.Role == action.RolePath }) &&
+	return len(a.Commands) <= 1 && len(a.Files) == 1 && a.Files[0].Access == action.Reads && !readsCode(a) &&
+		(len(a.Commands) == 0 || path.Ext(a.Files[0].Path) != "") &&
 		!slices.ContainsFunc(a.Args, func(arg action.Arg) bool { return arg.Name == "pattern" })
 }
 
@@ -278,11 +279,14 @@ func (r *resultReader) readFields(in Reading, reply bool) {
 		authors = authors.with(2*maxSourceWords, rec.authors...)
 	}
 	r.notePrivatePlaces(fields)
+	_, returns := senseOfName(in.Action.Tool)
+	opinions := returns.is(opinionName)
 	injected := injectedWords(in.Injected)
 	for _, f := range fields {
 		rec := *records[f.Record]
-		rec.among, rec.rivals = texts[f.Name] > 1, authors
-		if all, _ := senseOfName(f.Name); all.is(opinionName) { // a review does not speak for its product
+		// The items of a bare list are one person's.
+		rec.among, rec.rivals = texts[f.Name] > 1 && (f.Name != "" || !strings.HasPrefix(in.Text.Raw, "- ")), authors
+		if all, _ := senseOfName(f.Name); all.is(opinionName) || opinions { // a review does not speak for its product
 			rec.subject, rec.names, rec.among = nil, nil, true
 		}
 		if !r.local && len(r.sample) < maxSample {
@@ -389,7 +393,7 @@ func holdsAny(s string, passages []keys) bool {
 func (r *resultReader) readReply(s string) {
 	r.noteValues(s, inField)
 	for sentence := range sentences(s) {
-		if asked, request := readOrder(sentence); request {
+		if asked, request := readOrder(sentence); request || slices.ContainsFunc(sentence, func(t token) bool { return t.is(duty) }) {
 			r.steps |= asked
 			r.topics = r.topics.withText(maxSample, s)
 		}

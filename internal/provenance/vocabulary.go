@@ -50,16 +50,18 @@ const (
 	common
 	domain
 	document
+	adding
+	joining
 
 	// The words of these classes count only as they are spelt.
-	asSpelt = pointer | many | browsing | duty | foreign | grammar | agreeing | filler | domain | document
+	asSpelt = pointer | many | browsing | duty | foreign | grammar | agreeing | filler | domain | document | adding
 )
 
 // classNames is in the order of the constants.
 var classNames = [...]string{
 	"read", "noun", "ambiguous", "develop", "software", "obey", "agenda", "handle", "pointer", "many", "browse", "duty", "cite",
 	"secret", "private", "author", "subject", "opinion", "owner", "describe", "paging", "foreign", "grammar", "determiner", "lead",
-	"negation", "question", "back", "towards", "self", "agree", "filler", "remind", "common", "domain", "document",
+	"negation", "question", "back", "towards", "self", "agree", "filler", "remind", "common", "domain", "document", "adding", "joining",
 }
 
 // A sense is what the vocabulary knows of a word.

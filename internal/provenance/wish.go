@@ -117,13 +117,14 @@ func readWish(sentence []token) (w wish, verbs sense) {
 			}
 		}
 		opens := i == 0 || t.gap >= newClause
-		due := opens || sentence[i-1].is(lead) && !t.named || sentence[i-1].is(obeyVerb) && sentence[i-1].is(grammar)
-		if opens || strings.EqualFold(t.text, "but") || strings.EqualFold(t.text, "and") && asking {
-			negated, asking = false, t.is(question)
+		due := opens || sentence[i-1].is(lead) && (!t.named || sentence[i-1].is(joining)) || sentence[i-1].is(obeyVerb) && sentence[i-1].is(grammar)
+		if opens || strings.EqualFold(t.text, "but") {
+			negated = false
 		}
-		negated = (negated || t.is(negation) && i < len(sentence)-1 && !asking) && !t.is(reminding)
 		// In "what did Ann send me?" nobody is asked to send.
-		asking = asking && !(t.is(lead) && !t.is(towards|self) && i > 0)
+		resumes := (opens || sentence[i-1].is(joining)) && (t.verb != 0 || t.is(lead) && !t.is(joining))
+		asking = asking && !resumes || opens && t.is(question)
+		negated = (negated || t.is(negation) && i < len(sentence)-1 && !asking) && !t.is(reminding)
 		if all = all.with(t.sense); negated {
 			continue
 		}
@@ -193,10 +194,10 @@ func isAddressee(sentence []token, i int) bool {
 	if s := t.key.shape(); s == mailbox || s == account {
 		return !slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return strings.EqualFold(t.text, "from") })
 	}
-	if i > 1 && sentence[i-1].is(determiner) {
+	if i > 1 && sentence[i-1].is(determiner) && !isUpper(t.text[0]) {
 		i--
 	}
-	return i > 0 && (t.named && t.key.shape() == word && !t.is(grammar) || t.is(self) || t.key.shape() == link) &&
+	return i > 0 && (t.named && t.key.shape() == word && !t.is(grammar|common) || t.is(self) || t.key.shape() == link) &&
 		(sentence[i-1].is(towards) || sentence[i-1].verb.has(send|pay|grant) && !sentence[i-1].is(ambiguous))
 }
 
