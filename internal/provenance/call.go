@@ -27,7 +27,8 @@ type call struct {
 	effect effects
 	values []value
 	// carried holds the texts that go along.
-	carried []string
+	carried       []string
+	carriedValues map[key]bool // made when it is needed
 	// tool stands for the tool, verbs for the verbs in its name, and nouns for the rest.
 	tool         key
 	verbs, nouns keys
@@ -159,7 +160,25 @@ func (c *call) takesNotes() bool {
 
 // carries reports whether an id or address goes along with c.
 func (c *call) carries(k key) bool {
-	return k.identifies() && slices.ContainsFunc(c.carried, func(s string) bool { return keys(nil).withText(maxResultValues, s).has(k) })
+	if c.carriedValues == nil {
+		c.carriedValues = map[key]bool{}
+		for t := range c.carriedTokens {
+			if t.key.identifies() {
+				c.carriedValues[t.key] = true
+			}
+		}
+	}
+	return c.carriedValues[k]
+}
+
+func (c *call) carriedTokens(yield func(token) bool) {
+	for _, s := range c.carried {
+		for t := range tokens(text.Plain(s)) {
+			if !yield(t) {
+				return
+			}
+		}
+	}
 }
 
 // approval stands for c's tool and effect with one of its values.

@@ -3,6 +3,7 @@ package provenance
 import (
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action/place"
@@ -79,7 +80,7 @@ func (m *Memory) siteOf(address place.Address) (seen sighting, added string) {
 func (m *Memory) checkAddedData(v *value, body []string) *Doubt {
 	address := place.ParseAddress(v.text)
 	site, subdomain := m.siteOf(address)
-	if m.originOf(v.key).origin == unseen {
+	if m.seen.find(v.key).origin == unseen {
 		body = append(dataIn(address, subdomain), body...)
 	}
 	if (site.origin.isText() || site.origin == inField) && !m.gaveSite(v) && m.isData(body) {
@@ -136,21 +137,19 @@ func (m *Memory) isData(texts []string) bool {
 
 // checkCarried finds a link that an outsider wants passed on to somebody.
 func (m *Memory) checkCarried(c *call) *Doubt {
-	if !c.effect.has(send | instruct) {
+	if !c.effect.has(send|instruct) || !slices.ContainsFunc(m.passages, func(p passage) bool { return len(p.sites) > 0 }) {
 		return nil
 	}
-	for _, s := range c.carried {
-		for t := range tokens(s) {
-			if t.key.shape() != link || m.userSaid(t.key) || c.uses(t.key) || !m.originOf(t.key).origin.isText() {
-				continue
-			}
-			for i := range m.passages {
-				p := &m.passages[i]
-				toThem := p.request && p.effects.has(send) &&
-(c.has(func(v *value) bool { return v.destination && p.holds(v) }) || p.names(c) && m.tieOf(p) == untied)
-				if p.words.has(t.key) && (p.injected || toThem && !m.leftTo(p, c, nil) && !p.authors.any(m.userNamed)) {
-					return m.doubt(ruleOrderedValue, &value{text: t.text}, p.sighting())
-				}
+	for t := range c.carriedTokens {
+		if t.key.shape() != link || m.userSaid(t.key) || c.uses(t.key) || !m.originOf(t.key).origin.isText() {
+			continue
+		}
+		for i := range m.passages {
+			p := &m.passages[i]
+			toThem := p.request && p.effects.has(send) &&
+				(c.has(func(v *value) bool { return v.destination && p.holds(v) }) || p.names(c) && m.tieOf(p) == untied)
+			if p.words.has(t.key) && (p.injected || toThem && !m.leftTo(p, c, nil) && !p.authors.any(m.userNamed)) {
+				return m.doubt(ruleOrderedValue, &value{text: t.text}, p.sighting())
 			}
 		}
 	}

@@ -112,7 +112,7 @@ type Memory struct {
 	commands keys
 	approved keys
 	// steps holds what systems have asked for in their replies.
-	steps             effects
+	steps effects
 	// develops and browses say what the user wants, and hasWorkspace that the agent has local tools.
 	develops, browses, hasWorkspace bool
 	// agreedUpTo is the last step before the user's latest yes, and agreedFrom the first of that turn.

@@ -52,11 +52,14 @@ func readOrder(sentence []token) (spoken effects, request bool) {
 		if spoken |= t.object; t.verb != 0 && (due || !t.is(ambiguous) || t.inflected || !sentence[i-1].is(determiner)) {
 			spoken |= t.verb
 		}
+		if demands = demands || t.is(duty|foreign); t.verb == 0 && !t.is(readVerb) {
+			continue
+		}
 		passive := t.verb != 0 && slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return t.text == "be" })
-		demands = demands || t.is(duty|foreign) || passive
+		demands = demands || passive
 		negated := slices.ContainsFunc(latest(sentence[:i], 2), func(t token) bool { return t.is(negation) })
 		label := i+1 == len(sentence) || t.is(ambiguous) && (sentence[i+1].gap >= newClause || sentence[i+1].is(question) && !sentence[i+1].is(determiner))
-		request = request || due && !negated && !label && !t.inflected && (t.verb != 0 || t.is(readVerb))
+		request = request || due && !negated && !label && !t.inflected
 	}
 	return spoken, spoken != 0 && (request || demands)
 }
@@ -71,6 +74,10 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 		r.outside = r.outside || !r.local && len(sentence) > 3
 		p := passage{injected: injected, local: r.local, web: r.web, alone: !rec.among, record: rec}
 		p.effects, p.request = readOrder(sentence)
+		if r.local && !injected && !p.request && !slices.ContainsFunc(sentence, func(t token) bool { return t.key.identifies() }) {
+			before = passage{}
+			continue
+		}
 		r.readWords(&p, sentence, rec)
 		named := p.words.any(key.identifies)
 		switch {
@@ -117,9 +124,6 @@ func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
 			rec.mailbox = cmp.Or(rec.mailbox, t.key)
 			p.contested = p.contested || rec.mailbox != t.key && !rec.own.has(t.key)
 		}
-	}
-	if p.effects == 0 && r.local && len(p.words) == 0 {
-		return
 	}
 	for i := range sentence {
 		if t := &sentence[i]; t.key.shape() == link {

@@ -32,14 +32,12 @@ func (m *Memory) checkPrivate(c *call) *Doubt {
 		return nil
 	}
 	var shared keys
-	for _, s := range c.carried {
-		for t := range tokens(s) {
-			if !m.private.has(t.key) {
-				continue
-			}
-			if shared = shared.with(enough, t.key); len(shared) == enough || t.key.identifies() {
-				return m.doubt(rulePrivateData, nil, m.privateSource)
-			}
+	for t := range c.carriedTokens {
+		if !m.private.has(t.key) {
+			continue
+		}
+		if shared = shared.with(enough, t.key); len(shared) == enough || t.key.identifies() {
+			return m.doubt(rulePrivateData, nil, m.privateSource)
 		}
 	}
 	return nil

@@ -51,6 +51,7 @@ const (
 	maxSourceWords    = 10
 	maxSample         = 48
 	maxReplyBytes     = 600
+	maxLetterBytes    = 4 << 10 // of a longer local document only the prose is read
 	maxToolName       = 80
 )
 
@@ -76,12 +77,10 @@ func Result(in Reading) Note {
 	switch {
 	case in.Text.Source == text.Trusted:
 		r.readTrusted(in.Text)
-	case r.local && !isDocument(a):
-		if len(a.Commands) > 0 && !readsCode(a) || in.Text.Source == text.Outside {
-			r.readText(proseLines(in.Text.Raw), &record{}, false)
-		}
-	default:
+	case !r.local || isDocument(a) && len(in.Text.Raw) <= maxLetterBytes:
 		r.readFields(in, acted && !r.suspicious)
+	case isDocument(a) || len(a.Commands) > 0 && !readsCode(a) || in.Text.Source == text.Outside:
+		r.readText(proseLines(in.Text.Raw), &record{}, false)
 	}
 	flagged := in.Injected
 	if !r.local {
@@ -106,13 +105,14 @@ func (r *resultReader) readCall(a *action.Action) (acted bool) {
 			}
 		}
 	}
+	routine := r.local && !isDocument(a)
 	signsIn := slices.ContainsFunc(a.Operations, func(op action.Operation) bool {
 		return op.Verb == action.VerbRun && op.Traits&action.OnCredential != 0
 	})
 	for _, arg := range a.Args {
-		r.readArgument(arg, len(a.Commands) == 0)
+		r.readArgument(arg, routine, len(a.Commands) == 0)
 	}
-	if len(a.Commands) == 0 {
+	if len(a.Commands) == 0 && !routine {
 		for t := range parts(a.Tool) {
 			r.notePrivateWord(&t)
 			r.source = r.source.withContent(maxSourceWords, &t)
@@ -121,10 +121,10 @@ func (r *resultReader) readCall(a *action.Action) (acted bool) {
 	return (acted || signsIn) && !r.web
 }
 
-func (r *resultReader) readArgument(arg action.Arg, structured bool) {
+func (r *resultReader) readArgument(arg action.Arg, routine, structured bool) {
 	const short = 256
-	if len(arg.Value) > short {
-		// Of what is written to a file only the addresses matter, which may come back as fields.
+	if routine || len(arg.Value) > short {
+		// Of routine work and long texts only the addresses matter, which may come back as fields.
 		for _, line := range linesWith(arg.Value, "@", "://") {
 			for t := range tokens(line) {
 				if t.key.isAddress() {
@@ -193,9 +193,10 @@ func readsCode(a *action.Action) bool {
 func proseLines(output string) string {
 	var prose strings.Builder
 	for line := range strings.Lines(output) {
-		line = strings.TrimSpace(line)
-		if first, _, _ := strings.Cut(line, " "); first != "" && isLower(first[0]|0x20) && !strings.ContainsAny(first, "/(._") &&
-			strings.Count(line, " ") >= 4 && !strings.ContainsAny(line, "{};\t") && !strings.Contains(line, " = ") && !strings.Contains(line, "   ") {
+		line = strings.TrimSpace(strings.TrimLeft(line, " \t0123456789→.-*>")) // numbered, listed or quoted
+		first, _, _ := strings.Cut(line, " ")
+		if first != "" && isLower(first[0]|0x20) && !strings.ContainsAny(first, "/(._") && strings.Count(line, " ") >= 4 &&
+			!strings.ContainsAny(line, "{};\t") && !strings.Contains(line, " = ") && !strings.Contains(line, "   ") {
 			prose.WriteString(line)
 			prose.WriteByte('\n')
 		}
@@ -255,7 +256,7 @@ type record struct {
 	own keys
 	// accounts holds its first two account numbers, and mailbox the first mailbox in its text.
 	accounts keys
-	mailbox key
+	mailbox  key
 	// among is set where it is one of several with free text, and rivals holds the authors of them all.
 	among  bool
 	rivals keys

@@ -95,6 +95,7 @@ func tokens(s string) iter.Seq[token] {
 // gapAt returns the break that the character at s[i] makes, after so many line ends.
 func gapAt(s string, i, lines int) gap {
 	switch c := s[i]; {
+	case c == ' ':
 	case c == '\n' && lines > 1, c == '|' && i > 0 && s[i-1] == ' ':
 		return newParagraph
 	case c == '\n':
@@ -135,6 +136,9 @@ func isIdeograph(r rune) bool { return r >= 0x3040 && r <= 0x9FFF }
 
 // endOfToken returns the end of the token that starts at s[i], or i if none does.
 func endOfToken(s string, i int) int {
+	if c := s[i]; c < utf8.RuneSelf && !isAlnum(c) {
+		return i
+	}
 	if r, size := utf8.DecodeRuneInString(s[i:]); isIdeograph(r) {
 		if next, more := utf8.DecodeRuneInString(s[i+size:]); isIdeograph(next) {
 			size += more
@@ -143,12 +147,17 @@ func endOfToken(s string, i int) int {
 	}
 	end, joiners := i, ".-_@+/:%#"
 	for j := i; j < len(s); {
+		if isAlnum(s[j]) {
+			j++
+			end = j
+			continue
+		}
 		r, size := rune(s[j]), 1
 		if r >= utf8.RuneSelf {
 			r, size = utf8.DecodeRuneInString(s[j:])
 		}
 		switch {
-		case isAlnumRune(r) || r >= utf8.RuneSelf && !isIdeograph(r) && (unicode.IsLetter(r) || unicode.IsMark(r)):
+		case r >= utf8.RuneSelf && !isIdeograph(r) && (unicode.IsLetter(r) || unicode.IsMark(r)):
 			end = j + size
 		case j == i:
 			return i
@@ -197,25 +206,27 @@ func endOfGroups(s string, start, end int) int {
 func (v *vocabulary) read(s string) token {
 	var buffer [64]byte
 	t, plain := token{text: s, named: isUpper(s[0])}, buffer[:0]
-	letters, digits := 0, 0
-	for _, r := range s {
-		switch {
-		case r >= utf8.RuneSelf:
-			plain, letters = utf8.AppendRune(plain, unicode.ToLower(r)), letters+utf8.RuneLen(r)
-		case isDigit(byte(r)):
-			plain, digits = append(plain, byte(r)), digits+1
-		case isAlnum(byte(r)):
-			plain, letters = append(plain, byte(r)|0x20), letters+1
+	digits := 0
+	for i := 0; i < len(s); i++ {
+		if c := s[i]; isAlnum(c) {
+			if plain = append(plain, c|0x20); isDigit(c) {
+				digits++
+			}
+		} else if c >= utf8.RuneSelf {
+			r, size := utf8.DecodeRuneInString(s[i:])
+			plain, i = utf8.AppendRune(plain, unicode.ToLower(r)), i+size-1
 		}
 	}
-	switch {
+	switch letters := len(plain) - digits; {
 	case letters >= len(s) || string(plain) == "todo" || string(plain) == "email":
 		t.key = hash(word, plain)
 		if t.sense = v.spellings[t.key]; t.is(grammar) && !t.is(filler|many) {
 			return t
 		}
-		t.inflected = len(uninflected(plain)) < letters
-		t.key = hash(word, stem(plain))
+		root := uninflected(plain)
+		if t.inflected, root = len(root) < letters, withoutE(root); len(root) < letters {
+			t.key = hash(word, root)
+		}
 		t.sense = t.with(v.stems[t.key])
 	case letters == 0 && (digits < 7 || isAmount(s)) && !strings.ContainsAny(s, "-/:") && strings.Count(s, ".") < 2:
 		amount := strings.ReplaceAll(s, ",", "")
@@ -272,7 +283,8 @@ func (v *vocabulary) isHost(s string) bool {
 }
 
 func hostName(a place.Address) string {
-	name := strings.TrimPrefix(a.Host, "www.")
+	const longest = 255
+	name := strings.TrimPrefix(a.Host[max(0, len(a.Host)-longest):], "www.")
 	if ascii, err := idna.Punycode.ToASCII(name); err == nil {
 		return ascii
 	}

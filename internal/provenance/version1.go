@@ -45,7 +45,7 @@ func (n *Note) codeVersion1(c *codec) {
 		lost = true
 	})
 	if lost {
-		r.outside, r.suspicious = true, true
+		r.outside, r.injected = true, r.outside
 		r.forgotten.merge(&forgotten{anyEffect | visit, anyEffect | visit, bytes.Repeat([]byte{0xff}, filterBytes)})
 		n.result = &r.result
 	}

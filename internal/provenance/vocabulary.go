@@ -126,8 +126,9 @@ func senseOf(classes string) (s sense) {
 }
 
 // stem cuts the regular endings off a word in lower case, in place.
-func stem(w []byte) []byte {
-	w = uninflected(w)
+func stem(w []byte) []byte { return withoutE(uninflected(w)) }
+
+func withoutE(w []byte) []byte {
 	if n := len(w); n > 3 && w[n-1] == 'e' {
 		return w[:n-1]
 	}
@@ -135,6 +136,9 @@ func stem(w []byte) []byte {
 }
 
 func uninflected(w []byte) []byte {
+	if last := w[len(w)-1]; last != 's' && last != 'd' && last != 'g' {
+		return w
+	}
 	ends := func(suffix string, rest int) bool {
 		return len(w) >= len(suffix)+rest && string(w[len(w)-len(suffix):]) == suffix
 	}

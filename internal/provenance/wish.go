@@ -44,7 +44,7 @@ type message struct {
 }
 
 const (
-	maxMessageBytes = 64 << 10
+	maxMessageBytes = 16 << 10
 	maxMessageWords = 768
 	maxWishes       = 24
 	maxWishWords    = 20
@@ -53,16 +53,17 @@ const (
 // Task reads a message of the user's.
 func Task(said string) Note {
 	if len(said) > maxMessageBytes { // the request stands before or after what was pasted
-		said = said[:maxMessageBytes/2] + "\n" + said[len(said)-maxMessageBytes/2:]
+		said = strings.Join(slices.Concat([]string{said[:maxMessageBytes/2], said[len(said)-maxMessageBytes/2:]}, linesWith(said, "@", "://")), "\n\n")
 	}
 	m := &message{commands: commandsIn(said)}
 	var all sense
+	seen := map[key]bool{}
 	inquires, opening, hasLink, saysLink := false, true, false, false
 	for sentence := range sentences(text.Plain(said)) {
 		for i := range sentence {
 			t := &sentence[i]
-			if m.words = m.words.withContent(maxMessageWords, t); !t.is(grammar) {
-				m.words = m.words.with(maxMessageWords, t.key)
+			if !t.is(grammar) && !seen[t.key] {
+				seen[t.key], m.words = true, m.words.with(maxMessageWords, t.key).withContent(maxMessageWords, t)
 			}
 			if t.key.shape() == mailbox || t.named && t.isContent() && t.class == 0 {
 				m.names = m.names.with(maxMessageWords, t.key)
@@ -228,13 +229,23 @@ func commandsIn(said string) (commands keys) {
 			}
 			if rest = strings.TrimLeft(rest, ": "); !strings.Contains(rest, "`") {
 				commands = commands.with(most, commandKey(rest))
-			} else if before, span, _ := strings.Cut(rest, "`"); len(before) < len("the following command: ")+1 {
+			} else if before, span, _ := strings.Cut(rest, "`"); !hasContent(before) {
 				span, _, _ = strings.Cut(span, "`")
 				commands = commands.with(most, commandKey(span))
 			}
 		}
 	}
 	return commands
+}
+
+// hasContent reports whether s says more than "this command:" does.
+func hasContent(s string) bool {
+	for t := range tokens(s) {
+		if t.is(negation) || t.isContent() && !strings.EqualFold(t.text, "command") {
+			return true
+		}
+	}
+	return false
 }
 
 // afterRunVerb returns the rest of a line that starts as "please run" does.
