@@ -15,20 +15,23 @@
 //
 // # Sessions
 //
-// A [Session] remembers what the user asked for and what each result asked for, so that a
-// call which only a result wanted can be stopped. A result with an injection in it is
-// withheld and marks the session compromised, which halts every later call until a person
-// resets it. Without a session each call is judged on its own, and nothing is remembered.
+// A [Session] remembers what the user asked for and where each value came from, so that a
+// call which only an outsider wanted can be stopped. A likely injection is cut out of an
+// outsider's text. An unmistakable one is withheld and marks the session compromised, which
+// halts later calls until a person resets it ([WithPersonAtHand] asks that person instead).
+// Without a session each call is judged on its own, and nothing is remembered.
 //
 // # Verdicts
 //
 // A call gets one of five verdicts: [Allow], [Warn], [Review], [Block] or [Halt]. Rules decide
 // first, then a classifier, then an LLM reviewer if there is one and the classifier is unsure.
 // Session guards and an observability preflight have their say too, and the most severe
-// verdict wins. [New] makes a [Sentinel] with a policy, reviewer, approver or store of your own.
+// verdict wins. [New] makes a [Sentinel] with a policy, reviewer, approver or store of your own,
+// [WithGuard] adds your own checks, and [Sentinel.Allow] gets a call past a false alarm.
 //
 // # Other ways in
 //
 // [Sentinel.Review] judges a command and runs nothing. [Check] and [Inspect] are the two halves
-// of Gate, for frameworks that offer callbacks before and after a tool.
+// of Gate, for frameworks that offer callbacks before and after a tool. [GateStream] is Gate for
+// a tool that streams.
 package sentinel
