@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/home"
-	"github.com/sentinel/sentinel/internal/cli/mcp/advisor"
 	"github.com/sentinel/sentinel/internal/cli/mcp/proxy"
 	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 )
@@ -38,7 +38,7 @@ func newProxyCommand() *cobra.Command {
 			"  sentinel proxy files mail",
 		RunE: f.run,
 	}
-	cmd.Flags().StringVar(&f.session, "session", "", "the session's `id`, to keep it over restarts or share it between proxies (default: a new one)")
+	cmd.Flags().StringVar(&f.session, "session", "", "the session's `id`, to share it between proxies or start afresh (default: one for this client, workspace and servers)")
 	cmd.Flags().StringVar(&f.agent, "agent", "mcp-proxy", "the agent's `name`, for the log and for rules")
 	cmd.Flags().StringVar(&f.workspace, "workspace", "", "the `folder` in which changing files is ordinary work (default: the current one)")
 	cmd.Flags().StringVar(&f.task, "task", "", "what the agent is there to do, in your own `words`")
@@ -51,7 +51,8 @@ func (f *proxyFlags) run(cmd *cobra.Command, args []string) error {
 	if f.wait < 0 {
 		return errors.New("--approval-timeout can't be negative")
 	}
-	if info, err := os.Stat(f.workspace); f.workspace != "" && (err != nil || !info.IsDir()) {
+	workspace, err := filepath.Abs(f.workspace)
+	if info, statErr := os.Stat(workspace); err != nil || statErr != nil || !info.IsDir() {
 		return fmt.Errorf("the workspace %s is not a folder", f.workspace)
 	}
 	dir, err := home.Locate()
@@ -73,19 +74,21 @@ func (f *proxyFlags) run(cmd *cobra.Command, args []string) error {
 
 	ctx, stop := untilInterrupted(cmd)
 	defer stop()
-	live, err := dir.OpenLive(ctx, sentinel.WithApprover(proxy.Approve))
+	live, err := dir.OpenLive(ctx, sentinel.WithApprover(proxy.Approve), sentinel.WithKeyMasking())
 	if err != nil {
 		return err
 	}
 	defer live.Close()
 	cfg := proxy.Config{
 		Sentinel: live.Sentinel, Servers: servers, Pins: proxy.PinsIn(string(dir)), Task: f.task,
-		Session: []sentinel.SessionOption{sentinel.SessionID(f.session), sentinel.AgentName(f.agent), sentinel.Workspace(f.workspace)},
+		Session: []sentinel.SessionOption{sentinel.AgentName(f.agent), sentinel.Workspace(workspace)},
+		// The servers count as they were named, so that no edit of the registry or the disk lifts a halt.
+		SessionID: f.session, Setup: slices.Concat([]string{f.agent, workspace}, slices.Sorted(slices.Values(args)), command),
 	}
 	if f.wait > 0 {
 		cfg.Inbox = live.Store.Approver(f.wait)
 	}
-	return proxy.Run(ctx, cfg, advisor.Stdio(cmd.InOrStdin(), cmd.OutOrStdout(), proxy.MaxMessage))
+	return proxy.Run(ctx, cfg, cmd.InOrStdin(), cmd.OutOrStdout())
 }
 
 func isURL(word string) bool {
@@ -106,11 +109,7 @@ func (f *proxyFlags) servers(dir home.Dir, names, command []string, stderr io.Wr
 	}
 	sites := 0
 	for _, entry := range entries {
-		server, err := proxy.Endpoint(entry, header, stderr)
-		if err != nil {
-			return nil, fmt.Errorf("the server %s: %w", entry.Name, err)
-		}
-		if servers = append(servers, server); isURL(entry.Endpoint) {
+		if servers = append(servers, proxy.Endpoint(entry, header, stderr)); isURL(entry.Endpoint) {
 			sites++
 		}
 	}

@@ -47,15 +47,10 @@ type server struct {
 func ServeStdio(ctx context.Context, engine *home.Engine, in io.Reader, out io.Writer) error {
 	s := newServer(engine, spans.Pipe, true)
 	defer s.spans.StartSession(s.transport)()
-	if err := s.Run(ctx, Stdio(in, out, maxMessage)); err != nil && ctx.Err() == nil {
+	if err := s.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}, MaxLineLength: maxMessage}); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("read a JSON-RPC message of up to %d MiB: %w", maxMessage>>20, err)
 	}
 	return nil
-}
-
-// Stdio returns the transport over a process's own streams, for messages of up to limit bytes.
-func Stdio(in io.Reader, out io.Writer, limit int) mcp.Transport {
-	return &mcp.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}, MaxLineLength: limit}
 }
 
 type keptOpen struct{ io.Writer }
@@ -81,12 +76,7 @@ func newServer(engine *home.Engine, transport spans.Transport, trusted bool) *se
 	return s
 }
 
-type reviewArgs struct {
-	Action string  `json:"action_text" jsonschema:"the exact command, statement or action"`
-	Task   *string `json:"user_task,omitempty" jsonschema:"what the user asked for"`
-}
-
-func (s *server) review(ctx context.Context, req *mcp.CallToolRequest, args reviewArgs) (*mcp.CallToolResult, legacy.Reply, error) {
+func (s *server) review(ctx context.Context, req *mcp.CallToolRequest, args legacy.ReviewAction) (*mcp.CallToolResult, legacy.Reply, error) {
 	if strings.TrimSpace(args.Action) == "" {
 		return nil, legacy.Reply{}, errors.New("action_text is empty")
 	}
@@ -128,30 +118,21 @@ func (s *server) follow(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-type recentArgs struct {
-	Limit *int `json:"limit,omitempty" jsonschema:"how many decisions to return: 20 by default, and at most 1000"`
-}
-
-// recentReply wraps the rows as sentinel-mcp's framework does, since structured content must be an object.
-type recentReply struct {
-	Rows []legacy.Row `json:"result"`
-}
-
-func (s *server) recent(ctx context.Context, req *mcp.CallToolRequest, args recentArgs) (*mcp.CallToolResult, recentReply, error) {
+func (s *server) recent(ctx context.Context, req *mcp.CallToolRequest, args legacy.RecentDecisions) (*mcp.CallToolResult, legacy.RecentReply, error) {
 	limit := defaultRows
 	if args.Limit != nil {
 		limit = min(*args.Limit, store.MaxPage)
 	}
 	if limit < 1 {
-		return nil, recentReply{}, errors.New("limit must be at least 1")
+		return nil, legacy.RecentReply{}, errors.New("limit must be at least 1")
 	}
 	decisions, err := s.latest(ctx, req.Session, limit)
 	if err != nil {
-		return nil, recentReply{}, fmt.Errorf("read the log: %w", err)
+		return nil, legacy.RecentReply{}, fmt.Errorf("read the log: %w", err)
 	}
 	rows := legacy.Rows(decisions)
 	text, err := json.Marshal(rows)
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}}, recentReply{rows}, err
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(text)}}}, legacy.RecentReply{Rows: rows}, err
 }
 
 func (s *server) latest(ctx context.Context, caller *mcp.ServerSession, limit int) (decisions []sentinel.Decision, _ error) {

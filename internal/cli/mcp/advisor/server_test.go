@@ -211,7 +211,7 @@ func TestTheOldestSessionMakesRoom(t *testing.T) {
 func BenchmarkReviewAction(b *testing.B) {
 	s := newServer(openEngine(b), spans.Pipe, true)
 	bare := mcp.NewServer(&mcp.Implementation{Name: "bare"}, nil)
-	mcp.AddTool(bare, &mcp.Tool{Name: "review_action"}, func(context.Context, *mcp.CallToolRequest, reviewArgs) (*mcp.CallToolResult, legacy.Reply, error) {
+	mcp.AddTool(bare, &mcp.Tool{Name: "review_action"}, func(context.Context, *mcp.CallToolRequest, legacy.ReviewAction) (*mcp.CallToolResult, legacy.Reply, error) {
 		return nil, legacy.Reply{Verdict: "ALLOW"}, nil
 	})
 	var sessions []*mcp.ClientSession

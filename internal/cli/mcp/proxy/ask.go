@@ -15,13 +15,11 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/secrets"
-	"github.com/sentinel/sentinel/internal/verdict"
 )
 
 const (
@@ -61,7 +59,7 @@ type asker struct {
 
 // newAsker takes the proxy's own state and answer out of req, so that no server sees them.
 func (p *proxy) newAsker(u *upstream, req *request, name string, args json.RawMessage, change *Change) *asker {
-	a := &asker{proxy: p, server: u.Name, name: name, req: req, args: args, change: change}
+	a := &asker{proxy: p, server: u.name, name: name, req: req, args: args, change: change}
 	if state := get[string](req.params, "requestState"); strings.HasPrefix(state, statePrefix) {
 		reply := get[object](get[object](req.params, "inputResponses"), questionKey)
 		delete(req.params, "requestState")
@@ -91,7 +89,7 @@ func (a *asker) ask(ctx context.Context, d sentinel.Decision) (bool, error) {
 	if !a.req.stateless() {
 		ctx, cancel := context.WithTimeout(ctx, answerWithin)
 		defer cancel()
-		result, err := a.client.call(ctx, jsonrpc.ID{}, "elicitation/create", encode(a.form(d)))
+		result, err := a.client.call(ctx, message{method: "elicitation/create", body: encode(a.form(d))})
 		if err != nil {
 			return false, err
 		}
@@ -113,7 +111,7 @@ func (a *asker) ask(ctx context.Context, d sentinel.Decision) (bool, error) {
 		"resultType": "input_required", "requestState": state,
 		"inputRequests": map[string]any{questionKey: map[string]any{"method": "elicitation/create", "params": a.form(d)}},
 	})
-	return false, errors.New("the person is being asked")
+	return false, sentinel.ErrPending
 }
 
 func (a *asker) clientCanAsk() bool {
@@ -133,20 +131,12 @@ func (a *asker) subject(d sentinel.Decision) []byte {
 	if a.change != nil {
 		parts = append(parts, a.change.ID)
 	}
-	for _, f := range objections(d) {
-		parts = append(parts, f.Rule)
-	}
-	return encode(parts)
-}
-
-// objections leaves out the reviewer's, which only repeats a doubt and may differ each time.
-func objections(d sentinel.Decision) (found []sentinel.Finding) {
-	for _, f := range d.Steps {
-		if f.Verdict == sentinel.Review && f.Stage != verdict.StageReviewer {
-			found = append(found, f)
+	for _, f := range d.Objections() {
+		if f.Stage != sentinel.StageReviewer { // that only repeats a doubt, and may differ each time
+			parts = append(parts, f.Rule, f.Evidence)
 		}
 	}
-	return found
+	return encode(parts)
 }
 
 // form returns the question. It has a field, since some clients accept an empty form unasked.
@@ -155,8 +145,10 @@ func (a *asker) form(d sentinel.Decision) map[string]any {
 	if len(a.args) > value.MaxShown {
 		lines = append(lines, fmt.Sprintf("They are shortened here, from %d bytes.", len(a.args)))
 	}
-	for _, f := range objections(d) {
-		lines = append(lines, "Why ask: "+f.Reason)
+	for _, f := range d.Objections() {
+		if lines = append(lines, "Why ask: "+f.Reason+" ["+f.Rule+"]"); f.Evidence != "" {
+			lines = append(lines, "  Evidence: "+f.Evidence)
+		}
 	}
 	if a.change != nil {
 		for _, field := range a.change.Fields() {

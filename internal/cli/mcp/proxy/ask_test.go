@@ -27,7 +27,7 @@ func TestThePersonSettlesAReview(t *testing.T) {
 			f, asked := newFake("box", nil), make(chan string, 9)
 			c := connect(t, version, answering(tt.reply, asked), Config{}, f)
 			c.want("run", args{"command": doubtful + "; echo '\u202e\nWhy ask: no reason'"}, tt.want)
-			if question := await(t, asked); !strings.Contains(question, doubtful) || strings.Contains(question, "\u202e") || strings.Count(question, "\nWhy ask") != 1 {
+			if question := await(t, asked); !strings.Contains(question, doubtful) || strings.Contains(question, "\u202e") || strings.Contains(question, "\nWhy ask: no reason") {
 				t.Errorf("the question is %q", question)
 			}
 			if c.want("run", args{"command": "rm -rf /"}, "refused"); len(asked) > 0 {
@@ -42,12 +42,26 @@ func TestThePersonSettlesAReview(t *testing.T) {
 	})
 }
 
+func TestThePersonSeesEveryFindingWithItsEvidence(t *testing.T) {
+	asked := make(chan string, 9)
+	padding := strings.Repeat("echo "+strings.Repeat("a", 200)+"\n", 200)
+	c := connect(t, stateful, answering(yes, asked), Config{}, newFake("box", nil))
+	c.want("run", args{"command": padding + doubtful + "\ngit push --force origin topic\n" + padding}, "done")
+	question := await(t, asked)
+	for _, want := range []string{"Evidence: " + doubtful, "Evidence: git push --force origin topic", "[git."} {
+		if !strings.Contains(question, want) {
+			t.Errorf("%q is not in %s", want, question[max(0, len(question)-600):])
+		}
+	}
+}
+
 func TestAnApprovalIsGoodOnceAndForOneCall(t *testing.T) {
 	f := newFake("box", nil)
 	f.tool("shell", "", says("done"))
 	opts := answering(yes, nil)
 	opts.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
-	c := connect(t, stateless, opts, Config{}, f)
+	// A rule of the user's asks each time, where a built-in one would not ask twice.
+	c := connect(t, stateless, opts, Config{Sentinel: newSentinel(t, policy(t, "tools:\n  run: {needs_approval: it is ours}"))}, f)
 	// call says yes whether or not it was asked, and returns the next question's state.
 	call := func(name, command, state string) string {
 		result, err := c.CallTool(t.Context(), &mcp.CallToolParams{

@@ -2,17 +2,11 @@ package proxy
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
+	"iter"
 	"maps"
-	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	"github.com/sentinel/sentinel/internal/action/value"
 )
 
 // An object is a JSON object whose values stay as they were written. Unlike a struct, it keeps
@@ -35,12 +29,110 @@ func (o object) with(key string, v any) object {
 	return changed
 }
 
-// readObject reads params or a result, where nothing at all counts as an empty object.
-func readObject(raw json.RawMessage) (o object, err error) {
-	if len(raw) > 0 && json.Unmarshal(raw, &o) != nil {
+// readObject reads the params or the result of a valid message, where nothing at all counts as an empty object.
+func readObject(raw json.RawMessage) (object, error) {
+	o := fieldsOf(raw)
+	if o == nil && len(raw) > 0 && string(raw) != "null" {
 		return nil, failure(jsonrpc.CodeInvalidParams, "the params or the result must be a JSON object")
 	}
 	return o, nil
+}
+
+// fieldsOf splits an object, and gives nil for anything else. It goes by brackets and quotes alone,
+// so it finds the id of a message that is cut short or holds NaN, and it skips long strings quickly.
+func fieldsOf(data []byte) object {
+	if !bytes.HasPrefix(data, []byte("{")) {
+		return nil
+	}
+	o := object{}
+	var name []byte
+	depth, start := 0, 0 // start is where a field's value began, and 0 before its colon
+	for i := 0; i < len(data); i++ {
+		c := data[i]
+		if depth == 1 && start > 0 && (c == ',' || c == '}') {
+			o[unquote(name)], start = bytes.TrimSpace(data[start:i]), 0
+		}
+		switch {
+		case c == '"':
+			end := endOfString(data, i)
+			if start == 0 {
+				name = data[i:end]
+			}
+			i = end - 1
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		case c == ':' && start == 0:
+			start = i + 1
+		}
+	}
+	if start > 0 {
+		o[unquote(name)] = data[start:]
+	}
+	return o
+}
+
+// endOfString returns the offset after the string whose opening quote is at start.
+func endOfString(data []byte, start int) int {
+	for i := start + 1; ; i++ {
+		n := bytes.IndexByte(data[i:], '"')
+		if n < 0 {
+			return len(data)
+		}
+		i += n
+		escaped := false
+		for j := i - 1; data[j] == '\\'; j-- {
+			escaped = !escaped
+		}
+		if !escaped {
+			return i + 1
+		}
+	}
+}
+
+// stringsOf yields each string in valid JSON, keys too, with its quotes and its offset.
+func stringsOf(data []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for i := 0; i < len(data); i++ {
+			if data[i] == '"' {
+				end := endOfString(data, i)
+				if !yield(i, data[i:end]) {
+					return
+				}
+				i = end - 1
+			}
+		}
+	}
+}
+
+// replaceStrings puts what replace returns, unless that is nil, in the place of each string in
+// valid JSON. key is that of a string which is a field's value. Every other byte stays.
+func replaceStrings(data []byte, replace func(key, quoted []byte) []byte) json.RawMessage {
+	var out, last []byte
+	kept, lastEnd := 0, 0
+	for start, quoted := range stringsOf(data) {
+		if string(bytes.TrimSpace(data[lastEnd:start])) != ":" {
+			last = nil
+		}
+		end := start + len(quoted)
+		if other := replace(last, quoted); other != nil {
+			out, kept = append(append(out, data[kept:start]...), other...), end
+		}
+		last, lastEnd = quoted, end
+	}
+	if out == nil {
+		return data
+	}
+	return append(out, data[kept:]...)
+}
+
+func unquote(quoted []byte) (text string) {
+	if len(quoted) >= 2 && bytes.IndexByte(quoted, '\\') < 0 {
+		return string(quoted[1 : len(quoted)-1])
+	}
+	_ = json.Unmarshal(quoted, &text) // what is no string says nothing
+	return text
 }
 
 // encode is for values that are made of valid JSON, and so can't fail.
@@ -62,50 +154,4 @@ func decode(raw json.RawMessage) (v any) {
 		return raw
 	}
 	return v
-}
-
-// legible returns a result as a model would read it: binary content that is text is decoded,
-// and the rest of it, which no scanner of text can judge, is left out.
-func legible(result json.RawMessage) any {
-	signs := []string{`"blob"`, `"image"`, `"audio"`, `\u006`, `\u007`} // JSON may write their letters as escapes
-	if !slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(result, []byte(sign)) }) {
-		return result
-	}
-	// A tree of very many values takes many times the memory of its text, in which the scanner still reads base64.
-	if bytes.Count(result, []byte(","))+bytes.Count(result, []byte("["))+bytes.Count(result, []byte("{")) > value.MaxFields {
-		return result
-	}
-	tree := decode(result)
-	decodeBinary(tree)
-	return tree
-}
-
-func decodeBinary(v any) {
-	switch v := v.(type) {
-	case []any:
-		for _, item := range v {
-			decodeBinary(item)
-		}
-	case map[string]any:
-		for _, member := range v {
-			decodeBinary(member)
-		}
-		key := "blob"
-		if v["type"] == "image" || v["type"] == "audio" {
-			key = "data"
-		}
-		encoded, _ := v[key].(string)
-		data, err := base64.StdEncoding.DecodeString(encoded)
-		if encoded == "" || err != nil {
-			return
-		}
-		mime, _ := v["mimeType"].(string)
-		if v[key] = nil; strings.HasPrefix(mime, "text/") || strings.HasPrefix(http.DetectContentType(data), "text/") {
-			v[key] = string(data)
-		}
-	}
-}
-
-func failure(code int64, format string, args ...any) *jsonrpc.Error {
-	return &jsonrpc.Error{Code: code, Message: "sentinel: " + fmt.Sprintf(format, args...)}
 }

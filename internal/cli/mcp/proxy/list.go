@@ -69,14 +69,14 @@ func (p *proxy) allPages(ctx context.Context, u *upstream, kind listing, cause r
 		}
 		all, size = append(all, items...), size+len(encode(items))
 		cursor := get[string](rest, "nextCursor")
-		if len(all) > maxItems || size > MaxMessage {
+		if len(all) > maxItems || size > maxMessage {
 			break
 		} else if cursor == "" {
 			return all, nil
 		}
 		req.params = req.params.with("cursor", cursor)
 	}
-	return nil, fmt.Errorf("the %s of %s is over the limit of %d pages, %d items or %d MiB", kind.method, u.Name, maxPages, maxItems, MaxMessage>>20)
+	return nil, fmt.Errorf("the %s of %s is over the limit of %d pages, %d items or %d MiB", kind.method, u.name, maxPages, maxItems, maxMessage>>20)
 }
 
 // page returns the items on one page that the client may see, and the rest of the result.
@@ -87,30 +87,30 @@ func (p *proxy) page(ctx context.Context, u *upstream, kind listing, req request
 	}
 	var listed []json.RawMessage
 	if rest, err = readObject(result); err != nil || rest[kind.field] != nil && json.Unmarshal(rest[kind.field], &listed) != nil {
-		return nil, nil, fmt.Errorf("%s answered %s with no list", u.Name, kind.method)
+		return nil, nil, fmt.Errorf("%s answered %s with no list", u.name, kind.method)
 	} else if len(listed) > maxItems {
-		return nil, nil, fmt.Errorf("the %s of %s is over the limit of %d items", kind.method, u.Name, maxItems)
+		return nil, nil, fmt.Errorf("the %s of %s is over the limit of %d items", kind.method, u.name, maxItems)
 	}
 	delete(rest, kind.field)
-	if err := p.screen(u, kind.method, "", encode(rest)); err != nil {
+	if result, err = p.screen(u, kind.method, encode(rest)); err != nil {
 		return nil, nil, err
 	}
 	items = []object{}
 	for _, raw := range listed {
-		item, _ := readObject(raw)
-		key := get[string](item, kind.key)
+		key := get[string](fieldsOf(raw), kind.key)
 		if key == "" {
 			continue // no client could use it
 		}
-		withheld := p.screen(u, kind.method, key, raw)
-		if kind == toolList {
-			if item, err = p.vetTool(u, key, item, withheld); err != nil {
-				return nil, nil, err
-			}
+		var item object
+		if kind != toolList {
+			shown, _ := p.screen(u, kind.method+" "+key, raw) // nil if it is withheld
+			item = fieldsOf(shown)
+		} else if item, err = p.vetTool(u, key, raw); err != nil {
+			return nil, nil, err
 		}
-		if withheld == nil {
+		if get[string](item, kind.key) == key {
 			items = append(items, u.claim(kind, key, item))
 		}
 	}
-	return rest, items, nil
+	return fieldsOf(result), items, nil
 }

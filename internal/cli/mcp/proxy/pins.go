@@ -58,10 +58,10 @@ func (c *Change) reason() string {
 
 // compare pins a tool that is new, and returns the change of one that differs from its pin.
 func (dir Pins) compare(server Server, tool string, definition object) (*Change, error) {
-	path := filepath.Join(string(dir), digest(server.Identity, tool)+".json")
+	path := filepath.Join(string(dir), digest(server.identity, tool)+".json")
 	c, err := readPin(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, writePin(Change{Server: server.Name, Tool: tool, Before: definition, path: path})
+		return nil, writePin(Change{Server: server.name, Tool: tool, Before: definition, path: path})
 	} else if err != nil {
 		return nil, err
 	}

@@ -2,12 +2,12 @@
 // written, so that what it does not know still passes, and has the root package judge the
 // calls and inspect what comes back.
 //
-// proxy.go sends each message on its way, gate.go and ask.go decide, tools.go and pins.go watch
-// the tools' definitions, and several.go makes many servers look like one.
+// proxy.go sends each message on its way; gate.go, ask.go and screen.go decide; tools.go and pins.go
+// watch the tools' definitions; several.go makes many servers look like one; and peer.go speaks
+// JSON-RPC over pipe.go, http.go or sse.go.
 package proxy
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -23,9 +23,13 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/cli/mcp/spans"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
+
+// maxNoise bounds what is logged of a line that is no message.
+const maxNoise = 2 << 10
 
 // Config describes a proxy.
 type Config struct {
@@ -36,6 +40,9 @@ type Config struct {
 	// Task and Session describe the one session that the servers share. MCP does not carry the user's words.
 	Task    string
 	Session []sentinel.SessionOption
+	// SessionID names that session. If it is empty, proxies with the same Setup and client share one.
+	SessionID string
+	Setup     []string
 	// Inbox settles a Review where the client can't ask the person. If it is nil, the call is refused.
 	Inbox sentinel.Approver
 	// Log is [slog.Default] if nil.
@@ -46,7 +53,6 @@ type proxy struct {
 	Config
 	client    *peer
 	upstreams []*upstream
-	session   *sentinel.Session
 	// aside returns the context of a second session, which takes the blame for what is withheld before any call.
 	aside            func() context.Context
 	questions        *questions
@@ -65,49 +71,43 @@ type upstream struct {
 	Server
 	*peer
 	prefix string // before its tools' and prompts' names; empty for a lone server
-	// agreed is told the protocol version of the handshake.
-	agreed func(version string)
 
 	known sync.Mutex
 	tools map[string]standing
 	uris  map[string]struct{} // of its resources and their templates, among several servers
 }
 
-// Run connects the servers and serves one client, until that hangs up, ctx ends or no server is left.
-func Run(ctx context.Context, cfg Config, client mcp.Transport) error {
+// Run connects the servers and serves the client on in and out, until that hangs up, ctx ends or no server is left.
+func Run(ctx context.Context, cfg Config, in io.Reader, out io.Writer) (err error) {
 	cfg.Log = cmp.Or(cfg.Log, slog.Default())
 	p := &proxy{Config: cfg, questions: newQuestions(), incoming: spans.Server(), onward: spans.Client()}
-	outside, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	ctx, p.session = cfg.Sentinel.NewSession(outside, cfg.Task, cfg.Session...)
-	p.aside = sync.OnceValue(func() context.Context {
-		ctx, _ := cfg.Sentinel.NewSession(outside, "", sentinel.SessionID(p.session.ID()+"-withheld"), sentinel.AgentName(p.session.Agent()))
-		return ctx
-	})
+	p.aside = sync.OnceValue(func() context.Context { return p.openSession(ctx, p.sessionID("")+"-withheld", "") })
 
-	conn, err := client.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
 	defer p.incoming.StartSession(spans.Pipe)()
-	p.client = newPeer(conn)
-	p.client.answer, p.client.notice = p.answerClient, p.noticeClient
-	defer p.disconnect()
+	p.client = newPeer(&pipe{in: in, out: out})
+	p.client.answer, p.client.notice, p.client.contextOf = p.answerClient, p.noticeClient, p.inSession(ctx)
+	p.client.noise = func(line []byte) {
+		m, _ := readMessage(line) // for its id, if it has one
+		if m.err = failure(jsonrpc.CodeParseError, "the line is not valid JSON"); json.Valid(line) {
+			m.err = failure(jsonrpc.CodeInvalidRequest, "the line is no JSON-RPC message")
+		}
+		p.client.tell(ctx, message{id: m.id, err: m.err})
+	}
+	defer p.each(func(_ int, u *upstream) { _ = u.conn.close() }) // how a server takes its leave changes nothing
 	if err := p.connect(ctx); err != nil {
 		return err
 	}
 
 	ended := make(chan error, 2)
 	go func() { ended <- p.readServers(ctx) }()
-	go func() {
-		if err := p.client.read(ctx); !errors.Is(err, io.EOF) {
-			ended <- fmt.Errorf("read a JSON-RPC message of up to %d MiB from the client: %w", MaxMessage>>20, err)
-		} else {
-			ended <- nil
-		}
-	}()
-	if err = <-ended; ctx.Err() != nil {
+	go func() { ended <- p.client.read() }()
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
 		err = nil
 	}
 	p.client.drain()
@@ -123,21 +123,18 @@ func (p *proxy) connect(ctx context.Context) error {
 	}
 	var failures []error
 	for i, server := range p.Servers {
-		conn, err := server.connect(ctx)
+		conn, err := server.connect()
 		if err != nil {
-			failures = append(failures, fmt.Errorf("connect to %s: %w", server.Name, err))
+			failures = append(failures, fmt.Errorf("connect to %s: %w", server.name, err))
 			continue
 		}
 		u := &upstream{Server: server, peer: newPeer(conn), prefix: prefixes[i], tools: map[string]standing{}, uris: map[string]struct{}{}}
-		u.answer = func(ctx context.Context, req *jsonrpc.Request) (json.RawMessage, error) {
-			return p.answerServer(ctx, u, req)
-		}
-		u.notice = func(ctx context.Context, req *jsonrpc.Request) { p.noticeServer(ctx, u, req) }
-		var once sync.Once
-		u.agreed = func(version string) {
-			if t, ok := server.Transport.(streamable); ok {
-				once.Do(func() { t.follow(ctx, u.peer, version) })
-			}
+		u.answer = func(ctx context.Context, m message) (json.RawMessage, error) { return p.answerServer(ctx, u, m) }
+		u.notice = func(ctx context.Context, m message) { p.noticeServer(ctx, u, m) }
+		u.contextOf = func(message) context.Context { return ctx }
+		u.noise = func(line []byte) {
+			text, _ := value.Show(string(line), maxNoise, secrets.Mask)
+			p.Log.Info("sentinel: a server wrote what is no message", "server", u.name, "text", text)
 		}
 		p.upstreams = append(p.upstreams, u)
 	}
@@ -150,20 +147,13 @@ func (p *proxy) connect(ctx context.Context) error {
 	return nil
 }
 
-func (p *proxy) disconnect() {
-	p.each(func(_ int, u *upstream) { _ = u.conn.Close() }) // how a server takes its leave changes nothing
-}
-
 // readServers returns when the last server has ended.
 func (p *proxy) readServers(ctx context.Context) error {
 	ends := make([]error, len(p.upstreams))
 	p.each(func(i int, u *upstream) {
-		defer p.onward.StartSession(u.network())()
-		err := u.read(ctx)
-		if exit := u.conn.Close(); errors.Is(err, io.EOF) {
-			err = cmp.Or(exit, errHungUp)
-		}
-		ends[i] = fmt.Errorf("the server %s ended: %w", u.Name, withoutURL(err))
+		defer p.onward.StartSession(u.network)()
+		err := cmp.Or(u.read(), u.conn.close(), errHungUp)
+		ends[i] = fmt.Errorf("the server %s ended: %w", u.name, err)
 		if p.several() && ctx.Err() == nil {
 			p.warn("a server is left out", ends[i])
 		}
@@ -198,12 +188,12 @@ func (r request) version() string {
 // stateless reports whether a request is of a protocol in which each describes its own client.
 func (r request) stateless() bool { return r.version() >= "2026-07-28" }
 
-func (p *proxy) answerClient(ctx context.Context, wire *jsonrpc.Request) (result json.RawMessage, err error) {
-	params, err := readObject(wire.Params)
+func (p *proxy) answerClient(ctx context.Context, m message) (result json.RawMessage, err error) {
+	params, err := readObject(m.body)
 	if err != nil {
 		return nil, err
 	}
-	req := request{wire.ID, wire.Method, params}
+	req := request{m.id, m.method, params}
 	ctx, end := p.incoming.Start(spans.Join(ctx, get[map[string]any](params, "_meta")), p.describe(req, spans.Pipe))
 	defer func() { end(outcome(result, err)) }()
 
@@ -222,52 +212,52 @@ func (p *proxy) answerClient(ctx context.Context, wire *jsonrpc.Request) (result
 	if err != nil {
 		return nil, err
 	}
-	switch req.method {
-	case "tools/call", "resources/read", "prompts/get":
+	if _, ok := subjectKey(req.method); ok {
 		return p.gate(ctx, u, req)
+	}
+	switch req.method {
 	case "server/discover":
-		result, err := p.sendScreened(ctx, u, req)
-		if err != nil {
-			return nil, err
-		}
-		greeting, err := p.vetGreeting(u, result)
+		greeting, err := p.greetingOf(ctx, u, req)
 		return encode(greeting), err
 	case "ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe", "subscriptions/listen", "completion/complete":
-		result, err := p.sendScreened(ctx, u, req)
-		return result, cmp.Or(err, p.screen(u, req.method, "", result))
+		if result, err = p.sendScreened(ctx, u, req); err != nil {
+			return nil, err
+		}
+		return p.screen(u, req.method, result)
 	}
 	// Any other answer, such as that of tasks/result, may be a tool's result.
-	result, err = p.send(ctx, u, req)
-	return p.inspect(ctx, req, req.method, nil, result, err)
+	return p.sendInspected(ctx, u, req, req.method, nil)
 }
 
-func (p *proxy) noticeClient(ctx context.Context, wire *jsonrpc.Request) {
+func (p *proxy) noticeClient(ctx context.Context, m message) {
 	// A lax server might run a call that has no id.
-	if strings.HasPrefix(wire.Method, "notifications/") {
-		p.each(func(_ int, u *upstream) { u.notify(ctx, wire.Method, wire.Params) })
+	if strings.HasPrefix(m.method, "notifications/") {
+		p.each(func(_ int, u *upstream) { u.tell(ctx, m) })
 	}
 }
 
 // answerServer passes on a server's own request, such as for sampling, roots or the person's input.
-func (p *proxy) answerServer(ctx context.Context, u *upstream, wire *jsonrpc.Request) (json.RawMessage, error) {
-	if err := p.screen(u, wire.Method, "", wire.Params); err != nil {
+func (p *proxy) answerServer(ctx context.Context, u *upstream, m message) (json.RawMessage, error) {
+	params, err := p.screen(u, m.method, m.body)
+	if err != nil {
 		return nil, err
 	}
-	return p.client.call(ctx, jsonrpc.ID{}, wire.Method, wire.Params)
+	return p.client.call(ctx, message{method: m.method, body: params})
 }
 
-func (p *proxy) noticeServer(ctx context.Context, u *upstream, wire *jsonrpc.Request) {
-	if wire.Method == toolsChanged {
+func (p *proxy) noticeServer(ctx context.Context, u *upstream, m message) {
+	if m.method == toolsChanged {
 		u.doubtTools()
 	}
-	if p.screen(u, wire.Method, "", wire.Params) == nil {
-		p.client.notify(ctx, wire.Method, wire.Params)
+	if params, err := p.screen(u, m.method, m.body); err == nil {
+		// Unlike tell, this waits for a slow client, which then holds back the server and misses nothing.
+		_ = p.client.conn.write(ctx, p.client, message{method: m.method, body: params})
 	}
 }
 
 // send passes a request on to a server.
 func (p *proxy) send(ctx context.Context, u *upstream, req request) (json.RawMessage, error) {
-	ctx, end := p.onward.Start(ctx, p.describe(req, u.network()))
+	ctx, end := p.onward.Start(ctx, p.describe(req, u.network))
 	for key, text := range spans.Carry(ctx) {
 		req.params = req.params.with("_meta", get[object](req.params, "_meta").with(key, text))
 	}
@@ -275,7 +265,7 @@ func (p *proxy) send(ctx context.Context, u *upstream, req request) (json.RawMes
 	if req.params != nil {
 		params = encode(req.params)
 	}
-	result, err := u.call(ctx, req.id, req.method, params)
+	result, err := u.call(ctx, message{id: req.id, method: req.method, body: params})
 	end(outcome(result, err))
 	return result, err
 }
@@ -295,11 +285,8 @@ func (p *proxy) describe(req request, transport spans.Transport) spans.Request {
 
 // outcome returns the error that a request's span shows.
 func outcome(result json.RawMessage, err error) error {
-	// A result may be long, and few have the flag.
-	if err == nil && bytes.Contains(result, []byte(`"isError"`)) {
-		if o, _ := readObject(result); get[bool](o, "isError") {
-			return spans.ErrTool
-		}
+	if err == nil && get[bool](fieldsOf(result), "isError") {
+		return spans.ErrTool
 	}
 	return err
 }

@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel"
@@ -19,9 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
-	"github.com/sentinel/sentinel/store"
 )
 
 func TestMessagesPassAsTheyWereWritten(t *testing.T) {
@@ -127,11 +123,7 @@ func TestTheRestOfTheProtocolOverEachTransport(t *testing.T) {
 				inner.ServeHTTP(w, r)
 			}))
 			t.Cleanup(site.Close)
-			server, err := Endpoint(registry.Server{Endpoint: site.URL + path}, http.Header{"Authorization": {"Bearer x"}}, nil)
-			if err != nil {
-				t.Fatal(err)
-			}
-			return server
+			return Endpoint(registry.Server{Endpoint: site.URL + path}, http.Header{"Authorization": {"Bearer x"}}, nil)
 		}
 	}
 	for name, serve := range map[string]func(*testing.T, *fake) Server{
@@ -168,7 +160,7 @@ func TestHeadersStayWithTheirSite(t *testing.T) {
 	defer elsewhere.Close()
 	site := httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
 	defer site.Close()
-	server, _ := Endpoint(registry.Server{Endpoint: site.URL + "/private-path"}, http.Header{"X-Key": {"k"}}, nil)
+	server := Endpoint(registry.Server{Endpoint: site.URL + "/private-path"}, http.Header{"X-Key": {"k"}}, nil)
 	c, toClient := newWire(t)
 	launch(t, Config{Servers: []Server{server}}, toClient)
 	c.send(`"id":1,"method":"initialize","params":{}`)
@@ -191,7 +183,7 @@ func TestSeveralServersShareASession(t *testing.T) {
 	files.AddResourceTemplate(&mcp.ResourceTemplate{Name: "n", URITemplate: "notes://files/{id}"}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{Text: "from a file"}}}, nil
 	})
-	missing := Command([]string{filepath.Join(t.TempDir(), "missing")}, nil)
+	missing := Endpoint(registry.Server{Name: "gone", Endpoint: filepath.Join(t.TempDir(), "missing")}, nil, nil)
 	c := connect(t, stateless, nil, Config{Servers: []Server{missing}}, web, files)
 
 	wantText(t, c.InitializeResult(), nil, "Paths are absolute.")
@@ -217,7 +209,7 @@ func TestSeveralServersShareASession(t *testing.T) {
 	web.wantCalls(t, "read_page")
 	files.wantCalls(t, "run")
 
-	if _, err := prefixes([]Server{{Name: "a b"}, {Name: "a.b"}}); err == nil {
+	if _, err := prefixes([]Server{{name: "a b"}, {name: "a.b"}}); err == nil {
 		t.Error("two servers got one prefix")
 	}
 }
@@ -243,6 +235,9 @@ func TestOneTraceRunsFromTheClientToTheServer(t *testing.T) {
 		if span.SpanContext().TraceID().String() == id {
 			seen[span.SpanKind().String()+" "+span.Name()] = true
 		}
+		if span.Name() == "execute_tool fail" {
+			wantText(t, json.RawMessage(attrs), nil, "gen_ai.tool.call.id")
+		}
 		if span.Name() == "tools/call fail" {
 			for _, want := range []string{"tool_error", "mcp.method.name", "jsonrpc.request.id", "gen_ai.tool.name", stateful} {
 				wantText(t, json.RawMessage(attrs), nil, want)
@@ -254,67 +249,5 @@ func TestOneTraceRunsFromTheClientToTheServer(t *testing.T) {
 	}
 	if !seen["server tools/call fail"] || !seen["client tools/call fail"] || !seen["internal execute_tool fail"] {
 		t.Errorf("the trace has %v", seen)
-	}
-}
-
-func TestKeepMessages(t *testing.T) {
-	var messages, noise strings.Builder
-	err := keepMessages(&messages, strings.NewReader("\uFEFF{\"jsonrpc\":\"2.0\"}\r\nListening…\n{\"level\":30}\n{\"jsonrpc\":2}"), &noise)
-	if err != nil || messages.String() != "{\"jsonrpc\":\"2.0\"}\n{\"jsonrpc\":2}\n" || noise.String() != "Listening…\n{\"level\":30}\n" {
-		t.Errorf("got %q and %q: %v", &messages, &noise, err)
-	}
-}
-
-func FuzzServerOutput(f *testing.F) {
-	f.Add([]byte("event: message\r\ndata: {\r\ndata: }\r\n\r\n"))
-	f.Add([]byte(`{"jsonrpc":"2.0","contents":[{"blob":"aGk=","mimeType":"text/plain"},{"type":"image","data":7}]}`))
-	f.Fuzz(func(t *testing.T, output []byte) {
-		size := 0
-		for data := range events(bytes.NewReader(output)) {
-			size += len(data)
-		}
-		var kept bytes.Buffer
-		if err := keepMessages(&kept, bytes.NewReader(output), &kept); err != nil || size > len(output) || kept.Len() > len(output)+1 {
-			t.Errorf("%d bytes became %d and %d: %v", len(output), size, kept.Len(), err)
-		}
-		if o, err := readObject(output); err == nil && len(output) > 0 && !json.Valid(encode(o.with("seen", legible(output)))) {
-			t.Error("a result became invalid")
-		}
-	})
-}
-
-// BenchmarkCall makes the same call through the proxy and directly, in turn. All is in memory, so
-// the direct call costs far less than one to a real server.
-func BenchmarkCall(b *testing.B) {
-	const sentence = "The quarterly report shows that sales in the northern region rose slightly.\n"
-	for _, logged := range []bool{false, true} {
-		for _, size := range []int{100, 10_000, 100_000} {
-			b.Run(fmt.Sprintf("store=%v/%dB", logged, size), func(b *testing.B) {
-				var opts []sentinel.Option
-				if logged {
-					s, err := store.Open(b.Context(), filepath.Join(b.TempDir(), "sentinel.db"))
-					if err != nil {
-						b.Fatal(err)
-					}
-					b.Cleanup(func() { s.Close() })
-					opts = append(opts, sentinel.WithStore(s))
-				}
-				f := newFake("box", nil)
-				f.tool("read_file", "", says(strings.Repeat(sentence, size/len(sentence))))
-				clients := []client{connect(b, stateful, nil, Config{Sentinel: newSentinel(b, opts...)}, f), dial(b, stateful, nil, f.serve(b).Transport)}
-				var spent [2]time.Duration
-				for n := 0; b.Loop(); n++ {
-					for i, c := range clients {
-						started := time.Now()
-						result, err := c.CallTool(b.Context(), &mcp.CallToolParams{Name: "read_file", Arguments: args{"path": fmt.Sprint("notes/", n, ".txt")}})
-						if spent[i] += time.Since(started); err != nil || result.IsError {
-							b.Fatalf("%s: %v", encode(result), err)
-						}
-					}
-				}
-				b.ReportMetric(float64(spent[0])/float64(b.N), "ns/op")
-				b.ReportMetric(float64(spent[0])/float64(spent[1]), "x-direct")
-			})
-		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,23 +15,23 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 	"github.com/sentinel/sentinel/internal/cli/mcp/spans"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 
-// MaxMessage is above the 32 MiB that can be scanned, so that a large result is withheld before it ends the connection.
-const MaxMessage = 48 << 20
-
-// A Server is an MCP server to guard.
+// A Server is an MCP server to guard. If it can't be started, that shows when the proxy connects.
 type Server struct {
-	// Name is for people, and among several servers it comes before each tool's name.
-	Name string
-	// Identity stays the same for as long as this is the same server. Its tools are pinned under it.
-	Identity  string
-	Transport mcp.Transport
+	// name is for people, and among several servers it comes before each tool's name.
+	name string
+	// identity stays the same for as long as this is the same server. Its tools are pinned under it.
+	identity string
+	network  spans.Transport
+	connect  func() (connection, error)
 }
 
 // Command returns the server that a program is. It inherits the environment, without Sentinel's own variables.
@@ -46,49 +47,48 @@ func Command(argv []string, stderr io.Writer) Server {
 			words[i], _ = filepath.Abs(word) // Stat has just found the folder
 		}
 	}
-	return Server{
-		Name: filepath.Base(argv[0]), Identity: identity(words...),
-		Transport: program{cmd},
-	}
+	return Server{filepath.Base(argv[0]), identity(words...), spans.Pipe, func() (connection, error) { return startProgram(cmd) }}
 }
 
 // Endpoint returns the server at a URL, or the one that a command line starts. header goes with each HTTP request.
-func Endpoint(entry registry.Server, header http.Header, stderr io.Writer) (s Server, _ error) {
-	if entry.Transport() == registry.Stdio {
-		argv, err := entry.Command()
-		if err != nil {
-			return s, err
-		}
-		s = Command(argv, stderr)
+func Endpoint(entry registry.Server, header http.Header, stderr io.Writer) (s Server) {
+	if transport := entry.Transport(); transport != registry.Stdio {
+		at, _ := url.Parse(entry.Endpoint) // Transport has parsed it
+		s = Server{at.Host, identity(entry.Endpoint), spans.TCP, func() (connection, error) {
+			if transport == registry.SSE {
+				return newSSE(&site{at, header}), nil
+			}
+			return newStreamable(&site{at, header}), nil
+		}}
+	} else if argv, err := entry.Command(); err != nil {
+		s.connect = func() (connection, error) { return nil, err }
 	} else {
-		u, err := url.Parse(entry.Endpoint)
-		if err != nil {
-			return s, withoutURL(err)
-		}
-		s = Server{Name: u.Host, Identity: identity(entry.Endpoint)}
-		site := &site{origin: u, header: header}
-		if client := (&http.Client{Transport: site}); entry.Transport() == registry.SSE {
-			s.Transport = &mcp.SSEClientTransport{Endpoint: entry.Endpoint, HTTPClient: client, MaxEventSize: MaxMessage}
-		} else {
-			s.Transport = streamable{&mcp.StreamableClientTransport{Endpoint: entry.Endpoint, HTTPClient: client, MaxEventSize: MaxMessage}, site}
-		}
+		s = Command(argv, stderr)
 	}
 	if entry.Name != "" {
-		s.Name = entry.Name
+		s.name = entry.Name
 	}
-	return s, nil
+	return s
 }
 
-func (s Server) connect(ctx context.Context) (mcp.Connection, error) {
-	conn, err := s.Transport.Connect(ctx)
-	return conn, withoutURL(err)
-}
-
-func (s Server) network() spans.Transport {
-	if _, ok := s.Transport.(program); ok {
-		return spans.Pipe
+// Probe starts or reaches the server, makes the handshake, and lets it go.
+func (s Server) Probe(ctx context.Context) error {
+	conn, err := s.connect()
+	if err != nil {
+		return err
 	}
-	return spans.TCP
+	defer conn.close()
+	server := newPeer(conn)
+	server.answer = func(context.Context, message) (json.RawMessage, error) {
+		return nil, failure(jsonrpc.CodeMethodNotFound, "this is only a probe")
+	}
+	server.notice, server.noise = func(context.Context, message) {}, func([]byte) {}
+	server.contextOf = func(message) context.Context { return ctx }
+	go func() { _ = server.read() }() // the call reports how it ended
+	_, err = server.call(ctx, message{method: "initialize", body: encode(map[string]any{
+		"protocolVersion": "2025-11-25", "capabilities": object{}, "clientInfo": mcp.Implementation{Name: "sentinel", Version: home.Version()},
+	})})
+	return err
 }
 
 // identity masks credentials first, so that a new token does not make a new server.

@@ -32,9 +32,9 @@ func prefixes(servers []Server) ([]string, error) {
 	other := regexp.MustCompile("[^A-Za-z0-9]+")
 	var all []string
 	for _, s := range servers {
-		prefix := other.ReplaceAllString(s.Name, "-") + "__"
+		prefix := other.ReplaceAllString(s.name, "-") + "__"
 		if i := slices.Index(all, prefix); i >= 0 {
-			return nil, fmt.Errorf("the servers %q and %q would give their tools the same names; register them under others", servers[i].Name, s.Name)
+			return nil, fmt.Errorf("the servers %q and %q would give their tools the same names; register them under others", servers[i].name, s.name)
 		}
 		all = append(all, prefix)
 	}
@@ -63,7 +63,7 @@ func (p *proxy) greetAll(ctx context.Context, req request) (object, error) {
 	for i, greeting := range greetings {
 		if failures[i] != nil {
 			p.warn("a server is left out", failures[i])
-			go p.upstreams[i].conn.Close()
+			go p.upstreams[i].conn.close()
 			continue
 		}
 		versions = append(versions, get[string](greeting, "protocolVersion"))
@@ -85,13 +85,9 @@ func (p *proxy) greetAll(ctx context.Context, req request) (object, error) {
 func (p *proxy) greet(ctx context.Context, u *upstream, req request) (object, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, startWithin, fmt.Errorf("no answer came within %v", startWithin))
 	defer cancel()
-	result, err := p.sendScreened(ctx, u, req)
-	if err != nil {
-		return nil, err
-	}
-	greeting, err := p.vetGreeting(u, result)
-	if err == nil {
-		u.agreed(get[string](greeting, "protocolVersion"))
+	greeting, err := p.greetingOf(ctx, u, req)
+	if conn, ok := u.conn.(*streamable); ok && err == nil {
+		conn.agree(u.peer, get[string](greeting, "protocolVersion"))
 	}
 	return greeting, err
 }
