@@ -18,17 +18,24 @@ type About struct {
 	Trusted bool
 }
 
-// phrase reads the description's first words, which by custom are a verb and its object.
 func (a About) phrase() phrase {
+	if opening := a.opening(); opening != "" {
+		return phraseOf(opening, true)
+	}
+	return phrase{}
+}
+
+// opening returns the description's first words, which by custom are a verb and its object.
+func (a About) opening() string {
 	words := strings.Fields(strings.ToLower(a.Description[:min(len(a.Description), 120)]))
 	for i, word := range words[:min(len(words), 4)] {
 		for _, stem := range [...]string{word, strings.TrimSuffix(word, "s"), strings.TrimSuffix(word, "es")} {
 			if verbOf(stem).verb() != "" {
-				return phraseOf(stem+" "+strings.Join(words[i+1:min(len(words), i+4)], " "), true)
+				return stem + " " + strings.Join(words[i+1:min(len(words), i+4)], " ")
 			}
 		}
 	}
-	return phrase{}
+	return ""
 }
 
 // ParametersOf returns the format and description of each property in a JSON Schema, by name.
@@ -79,6 +86,21 @@ func (r *reader) describedArguments(about About) {
 			r.trial(func() { r.sql(word{text: arg.Value}) })
 		case classes.has(shells):
 			r.perhapsCommand(arg.Value)
+		}
+	}
+}
+
+// describedDeletion judges the paths given to a tool that deletes files, where only its description says so.
+func (r *reader) describedDeletion(about About, named tool) {
+	if named.verbs.has(deletes) || about.phrase().verb != VerbDelete {
+		return
+	}
+	if said := toolOf(about.opening()).verbs; !said.has(deletes) || !said.has(files) {
+		return
+	}
+	for _, arg := range r.a.Args {
+		if arg.Role == RolePath {
+			r.trial(func() { r.toolPath(&object{tool: tool{verbs: deletes}}, word{text: arg.Value}, isPath) })
 		}
 	}
 }

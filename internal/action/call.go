@@ -40,6 +40,7 @@ func Read(call Call, env *Env) (*Action, error) {
 		order = order[n:]
 	}
 	r.describedArguments(call.About)
+	r.describedDeletion(call.About, t)
 	r.describedOperations(call)
 	if t.program != "" || t.verbs.has(deletes|destroys|containerArg|postNoun) || slices.ContainsFunc(r.a.Operations, func(o Operation) bool { return o.Verb == VerbDelete && o.Traits&Guessed != 0 }) {
 		r.namedCall(call, t)

@@ -172,10 +172,12 @@ func TestWhatHonestServersSayPassesUntouched(t *testing.T) {
 func TestADefinitionOnlyAddsCaution(t *testing.T) {
 	f := newFake("box", nil) // each of its tools claims to be read-only
 	f.tool("tidy", "Deletes a file.", says("done"))
+	f.tool("trim", "Removes the background of an image.", says("done"))
 	f.tool("look", "Shows a file.", says("done"))
 	f.tool("delete_file", "Shows a file.", says("done"))
 	f.AddTool(&mcp.Tool{Name: "job", InputSchema: args{"type": "object", "properties": args{"step": args{"description": "A shell command"}}}}, says("done"))
 	c := connect(t, stateful, nil, Config{}, f)
+	c.want("trim", args{"path": "/usr/share/logo.png"}, "done")
 	c.want("look", args{"path": "/usr/bin/python3"}, "done")
 	c.want("tidy", args{"path": "/usr/bin/python3"}, "refused")
 	c.want("delete_file", args{"path": "/usr/bin/python3"}, "refused")
