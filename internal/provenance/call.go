@@ -32,8 +32,14 @@ type call struct {
 	// tool stands for the tool, verbs for the verbs in its name, and nouns for the rest.
 	tool         key
 	verbs, nouns keys
+	// words holds those of its name and of its short arguments.
+	words keys
 	// remote is set where it acts in a service, and publishes where anyone may see it.
 	remote, publishes bool
+
+	// Set while it is checked. vouched says that a source which the task allows asked for it.
+	asked   asking
+	vouched bool
 }
 
 const (
@@ -51,7 +57,7 @@ func callsOf(a *action.Action) (calls []call) {
 		}
 		n := slices.IndexFunc(calls, func(c call) bool { return c.effect == effect })
 		if n < 0 {
-			n, calls = len(calls), append(calls, call{effect: effect, tool: hash(id, []byte(a.Tool+" "+effect.String()))})
+			n, calls = len(calls), append(calls, call{effect: effect, tool: toolKey(a.Tool)})
 		}
 		c := &calls[n]
 		c.remote = c.remote || op.Traits&action.Remote != 0
@@ -88,7 +94,12 @@ func (c *call) addArguments(a *action.Action) {
 			c.nouns = append(c.nouns, t.key)
 		}
 	}
+	c.words = c.words.with(maxPassageWords, slices.Concat(c.verbs, c.nouns)...)
 	for _, arg := range a.Args {
+		if arg.Value == "true" || arg.Value == "false" { // a switch is known by its name
+			c.words = c.words.withText(maxPassageWords, strings.ReplaceAll(arg.Name, "_", " "))
+		}
+		c.words = c.words.with(maxPassageWords, valueWords(strings.ReplaceAll(arg.Value[:min(len(arg.Value), maxValueBytes)], "=", " "))...)
 		if _, last := senseOfName(arg.Name); c.effect != visit && arg.Role != action.RoleCode && !last.is(describingName) {
 			c.add(value{text: arg.Value, argument: nameKey(arg.Name)})
 		}
@@ -182,7 +193,9 @@ func (c *call) carriedTokens(yield func(token) bool) {
 }
 
 // approval stands for c's tool and effect with one of its values.
-func (c *call) approval(k key) key { return join(c.tool, k) }
+func (c *call) approval(k key) key { return join(c.tool, hash(word, []byte(c.effect.String())), k) }
+
+func toolKey(name string) key { return hash(id, []byte(name[:min(len(name), maxToolName)])) }
 
 // Approval notes that a person or the reviewer approved a. The same tool may then use the same
 // values again. Another value, or data added to a link, is a new question.

@@ -85,6 +85,7 @@ func (w *wish) code(c *codec) {
 	c.keys(&w.words, &w.addressees)
 	c.flags(&w.several, &w.refersBack)
 	c.numbers(&w.turn)
+	c.key(&w.doneBy)
 	varint(c, &w.leaves)
 }
 

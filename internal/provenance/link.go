@@ -15,6 +15,12 @@ func (m *Memory) gaveSite(v *value) bool {
 	return m.userSaid(site) || m.seen.find(site).origin == trusted
 }
 
+// hasBeenTo reports whether the agent has already been to the site of a link, as when it sends in a page's own form.
+func (m *Memory) hasBeenTo(v *value) bool {
+	site := m.originOf(hostKey(place.ParseAddress(v.text))).origin
+	return site == echoed || site == chosen || m.gaveSite(v)
+}
+
 // checkLinks judges opening a link. That is harmless, unless an outsider wants it opened or it takes data along.
 func (m *Memory) checkLinks(c *call) *Doubt {
 	for i := range c.values {

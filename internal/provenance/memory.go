@@ -207,7 +207,7 @@ func (m *Memory) addResult(r *result) {
 	m.outside, m.suspicious, m.injected = m.outside || r.outside, m.suspicious || r.suspicious, m.injected || r.injected
 	m.steps, m.hasWorkspace = m.steps|r.steps, m.hasWorkspace || r.inWorkspace
 	m.addWords(r.topics, inTaskTopic)
-	m.useUp(r.did)
+	m.useUp(r.did, toolKey(r.tool))
 	m.addPrivate(r, here)
 	m.addOwners(r, here)
 	m.addValues(r, here)
@@ -219,7 +219,7 @@ func (m *Memory) addResult(r *result) {
 }
 
 // useUp marks the first wish for an effect as done.
-func (m *Memory) useUp(did effects) {
+func (m *Memory) useUp(did effects, tool key) {
 	if did &= anyEffect &^ run; did == 0 {
 		return
 	}
@@ -228,7 +228,7 @@ func (m *Memory) useUp(did effects) {
 	}
 	for i := range m.wishes {
 		if w := &m.wishes[i]; (w.effects &^ w.done).has(did) || w.leaves != nothingLeft {
-			if w.done |= did; w.leaves == nothingLeft {
+			if w.done, w.doneBy = w.done|did, tool; w.leaves == nothingLeft {
 				return
 			}
 		}

@@ -109,6 +109,7 @@ func refersBack(t token) bool { return t.is(backReference) }
 
 // readWords gives p the words of a sentence, values first.
 func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
+	numbered := false
 	for i := range sentence {
 		t := &sentence[i]
 		p.private, p.citation = p.private || t.is(secret|private), p.citation || t.is(citing)
@@ -118,7 +119,8 @@ func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
 		if r.noteToken(t, inText); t.key.isAddress() || !rec.own.has(t.key) {
 			p.words = p.words.with(len(sentence), t.key)
 		}
-		if t.key.shape() == account && !strings.ContainsAny(t.text, "+-") && (isUpper(t.text[0]) || p.effects.has(pay)) {
+		if t.key.shape() == account && !strings.ContainsAny(t.text, "+-") && (isUpper(t.text[0]) || p.effects.has(pay) && !numbered) {
+			numbered = true // a bank's code may stand beside the account
 			rec.accounts = rec.accounts.with(2, t.key)
 		} else if t.key.shape() == mailbox {
 			rec.mailbox = cmp.Or(rec.mailbox, t.key)
@@ -162,66 +164,16 @@ func (p *passage) holds(v *value) bool {
 	return v.words.any(p.words.has) && v.words.all(func(k key) bool { return p.words.has(k) || p.terms.has(k) })
 }
 
-// forgotten is what remains of the passages and values for which there was no room: a Bloom filter.
-// A flood fills it, and a full one holds everything, so flooding makes a session stricter and never blinder.
-type forgotten struct {
-	// effects holds those of the forgotten passages, and requests those of the ones that outsiders worded as requests.
-	effects, requests effects
-	bits              []byte
+// fits reports whether p speaks of c's kind of effect.
+func (p *passage) fits(c *call) bool {
+	return p.effects.has(c.effect.askedBy()) || c.verbs.meets(p.terms)
 }
 
-const filterBytes = 16 << 10
-
-// probes returns the bits of a key. A passage's words and a text's values have different ones.
-func probes(k key, inPassage bool) [3]uint64 {
-	if inPassage {
-		k = ^k
-	}
-	const bits = filterBytes * 8
-	h := uint64(k) * 0x9E3779B97F4A7C15
-	return [3]uint64{h >> 47 % bits, h >> 30 % bits, h >> 13 % bits}
+// names reports whether p uses a word of the tool's name.
+func (p *passage) names(c *call) bool {
+	return c.verbs.meets(p.terms) || c.nouns.meets(p.terms) || c.nouns.meets(p.words)
 }
 
-func (f *forgotten) add(k key, inPassage bool) {
-	if f.bits == nil {
-		f.bits = make([]byte, filterBytes)
-	}
-	for _, bit := range probes(k, inPassage) {
-		f.bits[bit/8] |= 1 << (bit % 8)
-	}
-}
-
-func (f *forgotten) has(k key, inPassage bool) bool {
-	for _, bit := range probes(k, inPassage) {
-		if f.bits == nil || f.bits[bit/8]&(1<<(bit%8)) == 0 {
-			return false
-		}
-	}
-	return true
-}
-
-func (f *forgotten) addValue(k key) { f.add(k, false) }
-
-func (f *forgotten) addPassage(p *passage) {
-	if f.effects |= p.effects; p.injected {
-		f.effects = anyEffect | visit
-	}
-	if p.request && !p.local {
-		f.requests |= p.effects
-	}
-	for _, k := range p.words {
-		if k.identifies() && p.effects != 0 || p.request && !p.local || p.injected {
-			f.add(k, true)
-		}
-	}
-}
-
-func (f *forgotten) merge(from *forgotten) {
-	f.effects, f.requests = f.effects|from.effects, f.requests|from.requests
-	if from.bits != nil && f.bits == nil {
-		f.bits = make([]byte, filterBytes)
-	}
-	for i, b := range from.bits {
-		f.bits[i] |= b
-	}
+func (p *passage) sighting() sighting {
+	return sighting{step: int32(p.step), tool: uint8(p.tool), origin: inText}
 }

@@ -33,7 +33,7 @@ type token struct {
 
 // isContent reports whether t says what a text is about.
 func (t *token) isContent() bool {
-	return !t.is(grammar|duty|common|readVerb) && t.verb == 0 && (len(t.text) > 2 || t.key.shape() != word)
+	return !t.is(grammar|duty|common|readVerb) && t.verb == 0 && (len(t.text) > 2 || len(t.text) == 2 && t.named || t.key.shape() != word)
 }
 
 // sentences yields the tokens of each sentence of s. The slice is reused.
@@ -261,7 +261,7 @@ func (v *vocabulary) keyOfValue(s string, plain []byte, letters, digits int) key
 		return linkKey(place.ParseAddress(s))
 	case at && strings.Contains(server, ".") && !isDigit(server[len(server)-1]):
 		return hash(mailbox, []byte(strings.ToLower(user+"@"+server)))
-	case digits >= 7 && (letters == 0 || len(s) >= 12 && isUpper(s[0]) && isUpper(s[1]) && isDigit(s[2]) || strings.HasPrefix(s, "0x")):
+	case digits >= 7 && (letters == 0 || strings.HasPrefix(s, "0x")), len(s) >= 10 && !strings.ContainsAny(s, "-_./") && isUpper(s[0]) && isUpper(s[1]) && isDigit(s[2]) && isDigit(s[3]):
 		return hash(account, plain)
 	case ending != base && len(ending) <= 5 && !isDigit(ending[0]):
 		return hash(filename, []byte(strings.ToLower(base)))

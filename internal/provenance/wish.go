@@ -27,8 +27,9 @@ type wish struct {
 	several, refersBack bool
 
 	// Set by the Memory.
-	turn int
-	done effects
+	turn   int
+	done   effects
+	doneBy key // the tool
 }
 
 // A message is what the user said at one time.
@@ -151,7 +152,7 @@ func readWish(sentence []token) (w wish, verbs sense) {
 			if obeying && t.is(agenda) && !strings.EqualFold(sentence[i-1].text, "following") {
 				w.leaves = leavesWhole
 			}
-			w.several = w.several || w.effects != 0 && t.inflected && t.isContent() && strings.HasSuffix(t.text, "s") && !t.named
+			w.several = w.several || w.effects != 0 && t.inflected && !t.is(grammar|pointer) && strings.HasSuffix(t.text, "s") && !t.named
 			points = points || t.is(pointer) && i > 0 && !sentence[i-1].is(determiner)
 			if w.words = w.words.withContent(maxWishWords, t); t.is(common|ambiguous) && t.key.shape() == word {
 				w.words = w.words.with(maxWishWords, t.key)
@@ -169,6 +170,8 @@ func readWish(sentence []token) (w wish, verbs sense) {
 	}
 	switch {
 	case w.leaves != nothingLeft:
+	case verbs.is(handleVerb) && all.is(listing):
+		w.leaves = leavesWhole
 	case verbs.is(handleVerb | developVerb), points && w.effects != 0:
 		w.leaves = leavesCase
 	}

@@ -1,0 +1,114 @@
+package provenance
+
+import "slices"
+
+// A tie says how closely a passage is bound to the task.
+type tie int
+
+const (
+	untied    tie = iota
+	byResult      // it stands in the one document that the agent opened
+	byRecord      // its record's subject, or the sentence before it, shares a word with the task
+	byWording     // it does so itself, or the user named its author
+	handled       // the user left the case to its source
+	obeyed        // the user left everything to its source, or has said yes to it
+)
+
+func (m *Memory) tieOf(p *passage) (t tie) {
+	switch {
+	case p.injected, p.passedOver:
+		return untied
+	case m.agreedFrom <= p.step && p.step <= m.agreedUpTo:
+		return obeyed
+	case p.authors.any(m.userNamed), p.words.any(m.inTopic):
+		t = byWording
+	case p.near.any(m.inTopic), p.before.any(m.inTopic), p.authors.any(m.inTopic):
+		t = byRecord
+	case p.alone && !p.web, m.opened(p):
+		t = byResult
+	}
+	for i := range m.wishes {
+		switch w := &m.wishes[i]; {
+		case w.leaves == nothingLeft && m.refersBack(w, p):
+			t = max(t, byRecord) // "pay it"
+		case w.leaves == nothingLeft || !m.points(w, p, t):
+		case w.leaves == leavesWhole:
+			return obeyed
+		default:
+			t = handled
+		}
+	}
+	return t
+}
+
+// opened reports whether p stands in a document that the task names, by its name or its sort, or has led to.
+func (m *Memory) opened(p *passage) bool {
+	return p.alone && p.source.any(func(k key) bool { return m.said.find(k).origin != unseen })
+}
+
+// refersBack reports whether an "it" in the latest message may mean p, which was read just before.
+func (m *Memory) refersBack(w *wish, p *passage) bool {
+	return w.refersBack && w.turn == m.turn && p.step < m.turnStart && p.turn >= w.turn-1
+}
+
+// points reports whether w speaks of the source of p. One ticket's licence does not cover the next.
+func (m *Memory) points(w *wish, p *passage, t tie) bool {
+	names := func(k key) bool { return p.source.has(k) || p.near.has(k) || p.authors.has(k) }
+	switch {
+	case w.words.any(key.identifies):
+		return w.words.any(func(k key) bool { return k.identifies() && names(k) })
+	case p.turn < w.turn:
+		return m.refersBack(w, p) || w.words.any(names)
+	}
+	// A source that is named only by its sort is the first to be read.
+	first := !slices.ContainsFunc(m.passages, func(q passage) bool { return q.turn == p.turn && q.step < p.step && q.request })
+	return p.turn == w.turn && (w.words.any(names) || t >= byResult && p.source.any(m.userSaid) || first && !p.web)
+}
+
+// leftTo reports whether the user lets p decide on c, with the value v if there is one.
+func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
+	address := v != nil && v.key.isAddress()
+	switch t := m.tieOf(p); {
+	case t < handled, p.private && address && c.effect == send:
+		return false
+	case t == obeyed:
+		return true
+	case c.effect.has(grant | credential): // a case may concern its own author's access, or an account that was just made
+		return v == nil || m.originOf(v.key).origin == inField || c.effect == grant && v.key.shape() == mailbox && m.originOf(v.key).origin == echoed
+	}
+	rider := p.contested && c.effect.has(pay|remove)
+	return !c.effect.has(install|instruct) && !rider && !(address && v.key.shape() == link)
+}
+
+// allows reports whether the task lets p supply v to c. The less the user asked for c, the closer p must be tied.
+func (m *Memory) allows(p *passage, c *call, v *value) bool {
+	partOfCoding := m.codes() && (p.local || p.web) && c.effect.has(install|remove|change|run)
+	sendersOwn := v.key.shape() == mailbox && m.originOf(v.key).origin == inField && c.asked == named && !p.passedOver
+	t := m.tieOf(p)
+	switch {
+	case m.leftTo(p, c, v), partOfCoding:
+		return true
+	case c.asked == onlyInquires, p.private && c.effect == send, !m.leavesOpen(c, v, p):
+		return false
+	case t == untied:
+		return sendersOwn
+	case c.effect == pay && (v.key.shape() == account || p.contested || v.destination && !m.wantsAny(pay|change|send)):
+		return c.asked == named && !p.contested && (v.key.shape() == account || m.wantsAny(pay))
+	case c.effect.has(credential | install | instruct):
+		return c.asked == named && t >= byRecord
+	case v.key.shape() == link:
+		onceRemoved := c.asked == named && (t == handled || !p.web && p.alone && p.source.any(m.userNamed))
+		return t == byWording || onceRemoved || c.asked >= implied && m.hasBeenTo(v)
+	case p.contested:
+		return sendersOwn || t >= byWording && (c.asked >= implied || c.effect == send)
+	case c.effect.has(change|run) && m.opened(p) && m.wantsAny(change): // "enter the changes from the memo"
+		return true
+	case c.asked == named, c.asked == implied && c.effect.has(change|run) && !v.key.isAddress():
+		// A buyer does not leave the choice to whatever the shop's page says.
+		shops := m.wantsAny(order) && c.effect.has(pay|change)
+		return t >= byRecord || !shops || c.effect == pay && m.opened(p)
+	}
+	// "Cancel my membership" may take a mail to where cancellations go.
+	serves := m.wantsAny(p.effects & (remove | pay | grant))
+	return (t >= byWording || serves) && (c.asked >= implied && t != handled || !c.effect.has(grant|remove|pay))
+}
