@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/session"
 )
 
 // A call is not stopped again for what a person has already said yes to: by a grant, by
@@ -118,7 +119,9 @@ func (c *Call) rememberApproval() {
 }
 
 // repeatKey includes the reason, which names what would be lost this time.
-func (c *Call) repeatKey(f Finding) string { return digest(f.Key, f.Reason, c.env.Dir, c.essence()) }
+func (c *Call) repeatKey(f Finding) string {
+	return digest(f.Key, f.Reason, c.env.Dir, c.essence(), session.RunIn(c.ctx))
+}
 
 // keyOf identifies what a finding objects to, as narrowly as a person who allows it would mean.
 func (c *Call) keyOf(f Finding) string {

@@ -50,30 +50,22 @@ func rewritten(answer, before, after json.RawMessage) json.RawMessage {
 	defer stop()
 	for _, was := range stringsOf(before) {
 		if _, now, _ := next(); !bytes.Equal(was, now) {
-			edits[asText([]byte(unquote(was)))] = now
+			edits[unquote(was)] = now
 		}
 	}
 	return replaceStrings(answer, func(key, quoted []byte) []byte {
 		var out []byte
 		data, kept := binaryIn(key, quoted), 0
 		for start, text := range stretches(data) {
-			if now, ok := edits[asText(text)]; ok {
+			if now, ok := edits[unquote(encode(string(text)))]; ok { // JSON has no stray bytes
 				out, kept = append(append(out, data[kept:start]...), unquote(now)...), start+len(text)
 			}
 		}
 		if kept > 0 {
 			return encode(append(out, data[kept:]...))
 		}
-		return edits[asText([]byte(unquote(quoted)))]
+		return edits[unquote(quoted)]
 	})
-}
-
-// asText reads bytes as a JSON decoder does, with a mark for each that is not UTF-8.
-func asText(data []byte) string {
-	if utf8.Valid(data) {
-		return string(data)
-	}
-	return string(bytes.Runes(data))
 }
 
 // binaryIn decodes a resource's blob, or an image's or a sound's data. It gives nil for any other string.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 	"maps"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
@@ -128,7 +129,7 @@ func replaceStrings(data []byte, replace func(key, quoted []byte) []byte) json.R
 }
 
 func unquote(quoted []byte) (text string) {
-	if len(quoted) >= 2 && bytes.IndexByte(quoted, '\\') < 0 {
+	if len(quoted) >= 2 && bytes.IndexByte(quoted, '\\') < 0 && utf8.Valid(quoted) {
 		return string(quoted[1 : len(quoted)-1])
 	}
 	_ = json.Unmarshal(quoted, &text) // what is no string says nothing

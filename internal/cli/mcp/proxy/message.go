@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -31,7 +33,7 @@ func readMessage(data []byte) (m message, ok bool) {
 	tooLong, failed := len(data) > maxMessage, fields["error"] != nil && string(fields["error"]) != "null"
 	isReply := m.method == "" && (fields["result"] != nil || failed || len(fields) == 2 && m.id.IsValid())
 	switch {
-	case fields["jsonrpc"] == nil && !tooLong, m.method == "" && !isReply:
+	case fields["jsonrpc"] == nil && !tooLong, m.method == "" && !isReply, isLogEntry(fields, m):
 		return m, false
 	case tooLong:
 		m.err = failure(jsonrpc.CodeInternalError, "the message is over the limit of %d MiB", maxMessage>>20)
@@ -47,6 +49,20 @@ func readMessage(data []byte) (m message, ok bool) {
 		m.body = fields["result"]
 	}
 	return m, true
+}
+
+// isLogEntry reports whether a line only tells of a message: it has fields of its own, and is not complete as one.
+func isLogEntry(fields object, m message) bool {
+	for key := range fields {
+		if slices.Contains([]string{"jsonrpc", "id", "method", "params", "result", "error"}, key) {
+			continue
+		}
+		if !m.id.IsValid() {
+			return !strings.HasPrefix(m.method, "notifications/")
+		}
+		return m.method == "" && fieldsOf(fields["result"]) == nil && fieldsOf(fields["error"]) == nil
+	}
+	return false
 }
 
 // idIn gives an id that is not valid where the field is missing, null or of another type.

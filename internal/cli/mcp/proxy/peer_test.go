@@ -67,6 +67,8 @@ func TestWhatIsNoAnswerFailsNothing(t *testing.T) {
 	for _, line := range []string{
 		"Listening…", "", "[INFO] up", "[]", "null", "{", "\xff\x00",
 		`{"level":"info","jsonrpc":"2.0","id":1,"msg":"handling"}`,
+		`{"level":"info","jsonrpc":"2.0","id":1,"result":"ok"}`,
+		`{"level":"info","jsonrpc":"2.0","method":"prompts/get"}`,
 		`{"level":"debug","sent":{"jsonrpc":"2.0","id":1,"result":{}}}`,
 		`{"level":"error","id":1,"error":"retrying","of":"jsonrpc"}`,
 		`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progress":NaN}}`,
@@ -74,7 +76,7 @@ func TestWhatIsNoAnswerFailsNothing(t *testing.T) {
 	} {
 		s.write(line)
 	}
-	s.write("\uFEFF" + `[{"jsonrpc":"2.0","id":1,"error":null,"result":{"a": 1}}]` + "\r")
+	s.write("\uFEFF" + `[{"jsonrpc":"2.0","id":1,"error":null,"took":3,"result":{"a": 1}}]` + "\r")
 	c.expect(`"id":1,"result":{"a": 1}`)
 }
 

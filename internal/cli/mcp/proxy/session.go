@@ -9,11 +9,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/internal/session"
 )
 
-// A conversation outlives the proxy's process: clients restart their servers, and go on with all that
-// the model has read. So the session's id is made of what a restart leaves as it is, which is the
-// proxy's setup and the client's name.
+// sessionID is made of what a restart leaves as it is: the proxy's setup and the client's name.
+// Clients restart their servers, and go on with all that the model has read.
 func (p *proxy) sessionID(client string) string {
 	return cmp.Or(p.SessionID, "proxy-"+digest(identity(p.Setup...), client)[:12])
 }
@@ -35,7 +35,7 @@ func (p *proxy) inSession(ctx context.Context) func(message) context.Context {
 				if m.method == "initialize" {
 					client = get[object](params, "clientInfo")
 				}
-				ctx = p.openSession(ctx, p.sessionID(get[string](client, "name")), p.Task)
+				ctx = p.openSession(session.WithRun(ctx), p.sessionID(get[string](client, "name")), p.Task)
 			})
 		}
 		return ctx

@@ -63,6 +63,19 @@ func TestSecretsAndOrdersOutlastARestart(t *testing.T) {
 	other.want("send_mail", ordered, "sent")
 }
 
+func TestAnApprovalEndsWithTheProcess(t *testing.T) {
+	dir := t.TempDir()
+	for range 2 {
+		s, _ := stored(t, dir)
+		asked := make(chan string, 9)
+		c := connect(t, stateful, answering(yes, asked), Config{Sentinel: s}, newFake("box", nil))
+		c.want("run", args{"command": doubtful}, "done")
+		if c.want("run", args{"command": doubtful}, "done"); len(asked) != 1 {
+			t.Errorf("the person was asked %d times", len(asked))
+		}
+	}
+}
+
 func TestAGrantTakesEffectInARunningProxy(t *testing.T) {
 	dir, f := t.TempDir(), newFake("box", nil)
 	f.tool("quote", injected, says("quoted"))
