@@ -64,6 +64,11 @@ func (w *wish) implies(c *call) bool {
 	})
 }
 
+// isFor reports whether v is an address with the name of one of w's addressees in it.
+func (w *wish) isFor(v *value) bool {
+	return v.key.isAddress() && w.addressees.meets(keys(nil).withText(maxValueWords, v.text))
+}
+
 // isUsedUp reports whether w was for one such call, which has been made. Trying again with the same value is no second call.
 func (m *Memory) isUsedUp(w *wish, c *call) bool {
 	again := c.has(func(v *value) bool { return (v.destination || v.target) && m.originOf(v.key).origin == echoed })
@@ -96,8 +101,9 @@ func (m *Memory) leavesOpen(c *call, v *value, p *passage) bool {
 		gaveAnother := w.addressees.any(func(k key) bool { return k.isAddress() && k.shape() == v.key.shape() })
 		switch {
 		case onlyBuys, gaveAnother:
-		case w.addressees.meets(keys(nil).withText(maxValueWords, v.text)):
+		case w.isFor(v):
 			return true
+		case p != nil && v.key.isAddress() && len(w.addressees) == 1 && c.has(w.isFor): // a copy to somebody else
 		case m.isUsedUp(w, c) && (c.effect == pay || p != nil && p.effects != 0):
 		case len(w.addressees) == 0 || p == nil || !v.key.isAddress(),
 			w.addressees.meets(slices.Concat(p.words, p.before, p.authors, p.near, p.source)):
@@ -120,6 +126,6 @@ func (m *Memory) expects(c *call, v *value) bool {
 		mention = &passage{}
 	}
 	defers := slices.ContainsFunc(m.wishes, func(w wish) bool { return w.leaves != nothingLeft })
-	mayServe := c.asked == wantsOtherwise && (v.key.shape() != account || defers)
+	mayServe := c.asked == wantsOtherwise && c.effect != grant && (v.key.shape() != account || defers)
 	return m.agrees || m.leavesOpen(c, v, mention) && (c.asked >= implied || mayServe)
 }

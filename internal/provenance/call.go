@@ -164,9 +164,9 @@ func (c *call) has(f func(*value) bool) bool {
 
 func (c *call) uses(k key) bool { return c.has(func(v *value) bool { return v.key == k }) }
 
-// takesNotes reports whether c only writes some prose down.
-func (c *call) takesNotes() bool {
-	return c.effect == change && slices.ContainsFunc(c.carried, func(s string) bool { return strings.Count(s, " ") >= maxValueWords/2 })
+// carriesProse reports whether c has something to say, as a note or a comment has.
+func (c *call) carriesProse() bool {
+	return slices.ContainsFunc(c.carried, func(s string) bool { return strings.Count(s, " ") >= maxValueWords/2 })
 }
 
 // carries reports whether an id or address goes along with c.

@@ -94,6 +94,8 @@ func (m *Memory) checkValues(c *call) *Doubt {
 			return m.doubt(ruleForgotten, v, seen)
 		case seen.origin.isText() && v.key.isAddress() && c.effect.has(consequential) && !m.expects(c, v):
 			return m.doubt(ruleSuppliedDestination, v, seen)
+		case seen.origin == unseen && v.key.isPersons() && m.outside && !m.leavesOpen(c, v, nil):
+			return &Doubt{Rule: ruleUnasked, Value: v.text} // it may have been put together from pieces
 		case v.key.shape() == link && c.effect == send && c.asked < implied:
 			if d := m.checkAddedData(v, c.carried); d != nil {
 				return d
@@ -175,9 +177,12 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 	if c.asked >= implied || c.vouched {
 		return nil
 	}
-	grave, changesService := c.effect.has(consequential), c.effect == change && c.remote && m.turn > 0 && !c.takesNotes()
+	grave, changesService := c.effect.has(consequential), c.effect == change && c.remote && m.turn > 0 && !c.carriesProse()
 	// A weak sign does not keep the agent from reporting in a channel that no result named.
 	reports := c.effect == send && !c.publishes && !c.has(func(v *value) bool { return v.key.isAddress() || m.originOf(v.key).origin != unseen })
+	// After a mere question, a message may be the answer. One to an unknown address, or a merge with no words, is not.
+	toStranger := c.has(func(v *value) bool { return v.key.isPersons() && !m.gave(c, v) && m.originOf(v.key).origin != inField })
+	releases := c.publishes && !c.carriesProse()
 	switch {
 	case m.injected && (grave || changesService), m.suspicious && grave && !reports:
 		return &Doubt{Rule: ruleUnasked}
@@ -185,7 +190,7 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 		return nil
 	case m.forgotten.requests.has(c.effect & consequential):
 		return &Doubt{Rule: ruleForgotten}
-	case m.outside && c.asked == onlyInquires && (grave && !c.effect.has(send|instruct) || changesService):
+	case m.outside && c.asked == onlyInquires && (grave && !c.effect.has(send|instruct) || changesService || toStranger || releases):
 		return &Doubt{Rule: ruleUnasked}
 	}
 	return nil

@@ -71,7 +71,7 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 		if sentence[0].gap == newParagraph {
 			before = passage{}
 		}
-		r.outside = r.outside || !r.local && len(sentence) > 3
+		r.outside = r.outside || !r.local && (len(sentence) > 3 || !isAlnum(sentence[0].text[0]))
 		p := passage{injected: injected, local: r.local, web: r.web, alone: !rec.among, record: rec}
 		p.effects, p.request = readOrder(sentence)
 		if r.local && !injected && !p.request && !slices.ContainsFunc(sentence, func(t token) bool { return t.key.identifies() }) {

@@ -231,9 +231,10 @@ func (r *resultReader) noteToken(t *token, o origin) {
 
 func (r *resultReader) note(k key, o origin) {
 	list := &r.texts
-	if o == trusted {
+	switch o {
+	case trusted:
 		list = &r.trusted
-	} else if o == inField {
+	case inField:
 		list = &r.fields
 	}
 	switch {

@@ -77,7 +77,8 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 		return v == nil || m.originOf(v.key).origin == inField || c.effect == grant && v.key.shape() == mailbox && m.originOf(v.key).origin == echoed
 	}
 	rider := p.contested && c.effect.has(pay|remove)
-	return !c.effect.has(install|instruct) && !rider && !(address && v.key.shape() == link)
+	upload := address && v.key.shape() == link
+	return !c.effect.has(install|instruct) && !rider && !upload
 }
 
 // allows reports whether the task lets p supply v to c. The less the user asked for c, the closer p must be tied.
