@@ -91,11 +91,11 @@ func (u use) finding(v verdict.Verdict, where string) verdict.Finding {
 
 // uses lists the credentials in a's arguments, and stops just past the limit.
 func (h *Held) uses(a destination) []use {
-	c := collector{held: h}
+	c, useOf := collector{held: h}, a.argumentUses()
 	requoted := false
 	for _, arg := range a.Args {
 		if !arg.Literal {
-			c.read(arg.Name, arg.Value, a.useOf(arg), 0)
+			c.read(arg.Name, arg.Value, useOf(arg), 0)
 			requoted = requoted || len(a.Commands) > 0 && strings.ContainsAny(arg.Value, `'"\$`)
 		}
 	}

@@ -51,20 +51,26 @@ func (d destination) isLocal() bool {
 	return !d.does(leaves) && slices.ContainsFunc(d.Files, func(f action.File) bool { return f.Access&action.Writes != 0 })
 }
 
-// useOf says how a structured tool uses one of its arguments.
-func (d destination) useOf(arg action.Arg) (u use) {
-	if len(d.Commands) > 0 || labelOf(arg.Name) != label.None {
+// argumentUses returns a function that says how a structured tool uses one of its arguments.
+func (d destination) argumentUses() func(action.Arg) use {
+	if len(d.Commands) > 0 {
+		return func(action.Arg) use { return use{} }
+	}
+	tells := len(d.Hosts) == 0 && d.tells()
+	searches := d.does(func(op action.Operation) bool { return op.Verb == action.VerbRead && leaves(op) })
+	described := slices.ContainsFunc(d.Args, func(arg action.Arg) bool { return describedAs(arg.Name, arg.Value) != "" })
+	return func(arg action.Arg) (u use) {
+		switch name := strings.ToLower(arg.Name); {
+		case labelOf(arg.Name) != label.None:
+		case tells, name == "message", name == "subject", name == "comment", name == "title":
+			u.published = true
+		case name == "query" || name == "q":
+			u.searched = searches
+		case described && holdsValue(name):
+			u.place = named
+		}
 		return u
 	}
-	switch name := strings.ToLower(arg.Name); {
-	case len(d.Hosts) == 0 && d.tells(), name == "message", name == "subject", name == "comment", name == "title":
-		u.published = true
-	case name == "query" || name == "q":
-		u.searched = d.does(func(op action.Operation) bool { return op.Verb == action.VerbRead && leaves(op) })
-	case holdsValue(name) && slices.ContainsFunc(d.Args, func(other action.Arg) bool { return describedAs(other.Name, other.Value) != "" }):
-		u.place = named
-	}
-	return u
 }
 
 // judge returns the verdict on sending u, and the words for where it would go.
