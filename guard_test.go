@@ -183,3 +183,14 @@ func TestDifferentArgumentsNeverShareAHash(t *testing.T) {
 		hashed[d.ArgsHash] = string(text)
 	}
 }
+
+func TestRewriteMayChangeEveryString(t *testing.T) {
+	quoted := sentinel.ResultGuardFunc(func(_ context.Context, _ *sentinel.Call, r *sentinel.Result) ([]sentinel.Finding, error) {
+		return nil, r.Rewrite(func(text string) string { return "> " + text })
+	})
+	ctx, _ := newSession(t, sentinel.WithResultGuard(quoted))
+	got, err := returning([]string{"one", "", "> one"}, nil)(ctx, nil)
+	if must(t, err); strings.Join(got, "|") != "> one||> > one" {
+		t.Errorf("got %q", got)
+	}
+}

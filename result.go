@@ -2,8 +2,6 @@ package sentinel
 
 import (
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/sentinel/sentinel/internal/action/value"
 )
@@ -27,12 +25,12 @@ func (r *Result) Value() any { return r.value }
 func (r *Result) Text() string { return value.Join(r.fields) }
 
 // Rewrite passes each string of the result and the text of its error through edit. The model
-// gets a copy of the same type. It fails if a text that edit would change is out of reach,
-// as in an unexported field: return that error, and the result is withheld.
+// gets a copy of the same type, in which empty strings stay empty. It fails if a text that edit would
+// change is out of reach, as in an unexported field: return that error, and the result is withheld.
 func (r *Result) Rewrite(edit func(string) string) error {
 	edited := map[string]string{}
 	for _, f := range r.fields {
-		if text := edit(f.Text); text != f.Text {
+		if text := edit(f.Text); text != f.Text && f.Text != "" {
 			edited[f.Text] = text
 		}
 	}
@@ -53,9 +51,12 @@ func (r *Result) Rewrite(edit func(string) string) error {
 	if err := copied.set(value.Rewrite(r.value, replaced), err); err != nil {
 		return err
 	}
-	made := slices.Collect(maps.Values(edited))
+	made := make(map[string]bool, len(edited))
+	for _, text := range edited {
+		made[text] = true
+	}
 	for _, f := range copied.fields {
-		if replaced(f.Text) != f.Text && !slices.Contains(made, f.Text) {
+		if replaced(f.Text) != f.Text && !made[f.Text] {
 			return errors.New("a part of the result can't be rewritten")
 		}
 	}
