@@ -18,6 +18,9 @@ func (c *Call) noteOwnText() {
 		return
 	}
 	for _, arg := range c.action.Args {
+		if arg.Replaced || arg.Role == action.RolePath {
+			continue
+		}
 		for _, f := range injection.Scan(arg.Value).Findings {
 			for sentence := range sentencesOf(arg.Value, f) {
 				st.AddWritten(text.Fingerprint(sentence))

@@ -50,6 +50,8 @@ type Arg struct {
 	Role  Role
 	// Literal is set where Value spells a number or a boolean.
 	Literal bool
+	// Replaced is set on the text that an edit takes out of a file.
+	Replaced bool
 }
 
 // An Action is a call, read once for all the stages.
