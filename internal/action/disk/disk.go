@@ -35,11 +35,16 @@ type View struct {
 	// roots holds where the workspace and the home folder lead.
 	roots        map[string]string
 	repositories map[string]*Repository
+	// types saves asking about the same folders for each path below them.
+	types map[string]Type
 }
 
 // NewView returns a View for a call in a workspace. Either folder may be empty.
 func NewView(workspace, home string) *View {
-	return &View{workspace: workspace, home: home, deadline: time.Now().Add(maxTime), roots: map[string]string{}, repositories: map[string]*Repository{}}
+	return &View{
+		workspace: workspace, home: home, deadline: time.Now().Add(maxTime),
+		roots: map[string]string{}, repositories: map[string]*Repository{}, types: map[string]Type{},
+	}
 }
 
 // Spent reports whether the View is past a limit.
@@ -64,6 +69,13 @@ func (v *View) TypeOf(name string) Type {
 	if v.Spent() {
 		return Unknown
 	}
+	if _, ok := v.types[name]; !ok {
+		v.types[name] = typeOf(name)
+	}
+	return v.types[name]
+}
+
+func typeOf(name string) Type {
 	switch info, err := os.Lstat(name); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return Missing
