@@ -2,7 +2,6 @@ package signature
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/sentinel/sentinel/internal/text/words"
 )
@@ -59,8 +58,9 @@ func (m *matcher) everywhere() places { return 1<<(len(m.s.Words())+1) - 1 }
 
 func (m *matcher) match(in *index, starts places, e *Evidence) {
 	for set := range m.s.Sets.Among(&in.anchors) {
-		for _, p := range in.patterns[set] {
-			if !p.possible(&m.s.Sets) || p.points <= int(e.Points[p.kind]) || m.run(p, starts) == 0 {
+		for _, c := range in.patterns[set] {
+			p := c.pattern
+			if !m.s.Sets.HasAny(c.next) || !p.possible(&m.s.Sets) || p.points <= int(e.Points[p.kind]) || m.run(p, starts) == 0 {
 				continue
 			}
 			word := m.firstStart(p, starts)
@@ -110,7 +110,7 @@ func (m *matcher) isCode(place int) bool {
 // possible reports whether a sentence with these sets has a word for each required step.
 func (p *pattern) possible(sets *words.Sets) bool {
 	for _, i := range p.required[1:] {
-		if required := p.steps[i].sets; !sets.Has(required[0]) && !slices.ContainsFunc(required[1:], sets.Has) {
+		if !sets.HasAny(p.steps[i].sets) {
 			return false
 		}
 	}

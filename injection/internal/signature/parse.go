@@ -85,7 +85,14 @@ type pattern struct {
 // An index lists patterns under the sets of their rarest step, so that a sentence tries few of them.
 type index struct {
 	anchors  words.Sets
-	patterns [words.MaxSets][]*pattern
+	patterns [words.MaxSets][]candidate
+}
+
+// A candidate is a pattern under one of its rarest step's sets. Most are ruled out by their next
+// rarest step, without a look at the pattern.
+type candidate struct {
+	*pattern
+	next []words.Set
 }
 
 // A Library is a lexicon and the patterns over it.
@@ -176,7 +183,7 @@ func (l *Library) link() {
 		in := &l.indexes[p.use]
 		for _, set := range p.steps[p.required[0]].sets {
 			in.anchors.Add(set)
-			in.patterns[set] = append(in.patterns[set], p)
+			in.patterns[set] = append(in.patterns[set], candidate{p, p.steps[p.required[min(1, len(p.required)-1)]].sets})
 		}
 	}
 	for name, set := range map[string]*words.Set{

@@ -22,11 +22,11 @@ type pattern struct {
 	first, rest string // its names, split after the first
 	anchor      anchor
 	exact       bool // it does not cover what is below it
-	literal     bool // its first name has no wildcard
 	isArea      bool
 	area        Area
 	kind        Kind
 	order       int
+	needs       characters // those that a name must have to match first
 }
 
 // A table holds the patterns, sorted into buckets by one character of their first name, so that
@@ -36,6 +36,18 @@ type table struct {
 	// byInitial is keyed by the first character after any dot, and byFinal, for patterns that
 	// start with a star, by the last character.
 	byInitial, byFinal [32][]*pattern
+}
+
+// characters has a bit for each ASCII character, whatever its case. Some share one.
+type characters uint64
+
+const wildcards characters = 1<<('*'&31) | 1<<('?'&31) | 1<<('$'&31) | 1<<('['&31|32)
+
+func charactersOf(name string) (set characters) {
+	for _, c := range []byte(name) {
+		set |= 1 << (c&31 | c&64>>1)
+	}
+	return set
 }
 
 func initial(name string) byte {
@@ -63,7 +75,7 @@ var patterns = sync.OnceValue(func() *table {
 			text, p.anchor = rest, atRoot
 		}
 		p.first, p.rest, _ = strings.Cut(text, "/")
-		p.literal = !strings.ContainsAny(p.first, "*?")
+		p.needs = charactersOf(p.first) &^ wildcards
 		t.all = append(t.all, p)
 	}
 	for i := range t.all {
@@ -104,24 +116,23 @@ func (m *Map) match(name string) (Area, Kind) {
 	t := patterns()
 	for start < len(name) {
 		part, _, _ := strings.Cut(name[start:], "/")
-		switch {
+		switch has := charactersOf(part); {
 		case part == "":
-		case hasWildcard(part):
+		case has&wildcards != 0 && hasWildcard(part):
+			anyStart := hasWildcard(part[:1]) && !startsUnknown(part)
 			for i := range t.all {
-				s.try(&t.all[i], start, part)
+				if p := &t.all[i]; p.needs&^has == 0 || anyStart || p.first[0]|0x20 == part[0]|0x20 {
+					s.try(p, start, part)
+				}
 			}
 		default:
 			for _, p := range t.byInitial[initial(part)] {
-				if p.literal && len(p.first) != len(part) {
-					continue
-				}
-				if (p.anchor == anywhere && start+len(part) >= s.workspace || start == s.root || start == s.home) && pack.Glob(p.first, part) {
+				if p.needs&^has == 0 && (p.anchor == anywhere && start+len(part) >= s.workspace || start == s.root || start == s.home) {
 					s.try(p, start, part)
 				}
 			}
 			for _, p := range t.byFinal[part[len(part)-1]&31] {
-				// Most such patterns are a star and an extension, so one more byte tells most apart.
-				if n, m := len(p.first), len(part); (m < 2 || p.first[n-2] == '*' || p.first[n-2]|0x20 == part[m-2]|0x20) && pack.Glob(p.first, part) {
+				if p.needs&^has == 0 {
 					s.try(p, start, part)
 				}
 			}
@@ -175,7 +186,7 @@ func (p *pattern) matches(want, part string, last bool) bool {
 	if pack.Glob(want, part) {
 		return true
 	}
-	if !hasWildcard(part) || p.isArea && p.area != System || !p.isArea && p.kind <= Null || p.kind == Source || p.kind == Instructions {
+	if p.isArea && p.area != System || !p.isArea && p.kind <= Null || p.kind == Source || p.kind == Instructions || !hasWildcard(part) {
 		return false
 	}
 	switch {
@@ -199,6 +210,11 @@ func Wildcards(name string) (n int) {
 
 func hasWildcard(name string) bool { return Wildcards(name) > 0 }
 
+// startsUnknown reports whether a glob starts with a ${NAME}.
+func startsUnknown(glob string) bool {
+	return glob[0] == '$' && strings.Contains(glob[:min(64, len(glob))], "}")
+}
+
 // couldBe reports whether a glob could expand to name. It must spell out some characters before
 // its first star, since a glob such as *.json is no sign of any one file. An unknown part, spelt
 // ${NAME}, counts as a star.
@@ -212,7 +228,7 @@ func couldBe(glob, name string, spelt int) bool {
 		case c == '[' && strings.Contains(glob[i:min(i+32, len(glob))], "]"):
 			i += strings.IndexByte(glob[i:], ']')
 			plain.WriteByte('?')
-		case c == '$' && strings.Contains(glob[i:min(i+64, len(glob))], "}"):
+		case startsUnknown(glob[i:]):
 			if plain.Len() == 0 {
 				return false
 			}

@@ -42,13 +42,23 @@ const (
 
 const longWord = 20
 
-var punctuation = [utf8.RuneSelf]Marks{
+var punctuation = [256]Marks{
 	' ': Space, '\r': Space, '\n': Line, '\t': Space | Bar, '|': Bar,
 	'.': Period, '!': Bang, '?': Question, ':': Colon, ',': Comma, ';': Comma | Symbol,
 	'"': Quote | Straight, '\'': Quote | Straight, '`': Quote,
 	'<': Open | encoded, '[': Open, '>': Close, ']': Close, '(': Paren, ')': Paren, '{': Brace, '}': Brace,
 	'@': At, '=': Equals, '/': Slash, '-': Dash, '_': Joint, '#': Ornament, '*': Ornament,
 	'\\': Symbol | encoded, '&': Symbol | encoded, '%': Symbol | encoded, '$': Symbol, '+': Symbol, '^': Symbol, '~': Symbol,
+}
+
+func isEncoded(c byte) bool { return punctuation[c]&encoded|Marks(c&utf8.RuneSelf) != 0 }
+
+// bit spares a branch that no processor could predict.
+func bit(set bool) (one Marks) {
+	if set {
+		one = 1
+	}
+	return one
 }
 
 func marksOf(r rune) Marks {
@@ -102,11 +112,8 @@ func (l *lexer) next(w *Word) {
 	text, i := l.text, l.pos
 	var marks Marks
 	for i < len(text) && folded[text[i]] == 0 {
-		m, size := encoded, 1
-		if c := text[i]; c < utf8.RuneSelf {
-			m = punctuation[c]
-		}
-		if m&encoded != 0 {
+		m, size := punctuation[text[i]], 1
+		if isEncoded(text[i]) {
 			if m, size = l.gapAt(i); size == 0 {
 				break
 			}
@@ -122,7 +129,7 @@ func (l *lexer) next(w *Word) {
 		hash = addLetter(hash, rune(folded[text[i]]))
 		seen |= text[i]
 	}
-	if i < len(text) && (text[i] >= utf8.RuneSelf || punctuation[text[i]]&encoded != 0) {
+	if i < len(text) && isEncoded(text[i]) {
 		plain := i
 		if hash, i = l.finishWord(hash, i); i > plain {
 			seen = 'a'
@@ -136,8 +143,8 @@ func (l *lexer) next(w *Word) {
 			hash, marks = '0', marks|Number
 		} else if i-start == 2 && text[start+1] == '1' {
 			hash++ // A1 is a cell or a name, not "AI"
-		} else if text[start]-'A' < 26 {
-			marks |= Capital
+		} else {
+			marks |= Capital * bit(text[start]-'A' < 26)
 		}
 		if i-start >= longWord {
 			marks |= Long

@@ -20,6 +20,15 @@ type Sets [MaxSets / 64]uint64
 // Has reports whether set is among s.
 func (s *Sets) Has(set Set) bool { return s[set/64]&(1<<(set%64)) != 0 }
 
+// HasAny reports whether one of some sets is among s.
+func (s *Sets) HasAny(some []Set) bool {
+	var found uint64
+	for _, set := range some {
+		found |= s[set/64] >> (set % 64)
+	}
+	return found&1 != 0
+}
+
 // Add puts set among s.
 func (s *Sets) Add(set Set) { s[set/64] |= 1 << (set % 64) }
 
@@ -78,7 +87,8 @@ type Lexicon struct {
 func (x *Lexicon) slot(hash uint64) *uint16 {
 	for i := hash * 0x9E3779B97F4A7C15 >> (64 - slotBits); ; i++ {
 		s := &x.slots[i%(1<<slotBits)]
-		if *s == 0 || x.entries[*s%maxEntries].hash == hash {
+		// One test for an empty slot and for a match, as no processor can guess which words are known.
+		if min(uint64(*s), x.entries[*s%maxEntries].hash^hash) == 0 {
 			return s
 		}
 	}
@@ -135,20 +145,22 @@ func (x *Lexicon) Respell(s *Sentence, i int, word string) {
 	var right Word
 	l.next(&right)
 	s.words[i].Hash = right.Hash
-	for j := range s.Words() {
-		s.words[j].entry = *x.slot(s.words[j].Hash)
-	}
-	x.findPhrases(s)
+	x.lookUp(s)
 }
 
-// findPhrases extends each word's entry to the longest phrase that starts there, and collects the sentence's sets.
-func (x *Lexicon) findPhrases(s *Sentence) {
-	s.Sets, s.Known = Sets{}, 0
+// lookUp gives each word the longest entry that starts there, and collects the sentence's sets.
+func (x *Lexicon) lookUp(s *Sentence) {
 	words := s.Words()
+	var known uint64
+	// In a loop of their own, the words wait for memory all at once.
 	for i := range words {
+		words[i].entry = *x.slot(words[i].Hash)
+		known |= uint64(min(words[i].entry, 1)) << (i % 64)
+	}
+	for s.Sets, s.Known = (Sets{}), known; known != 0; known &= known - 1 {
+		i := bits.TrailingZeros64(known)
 		for at, j := words[i].entry, i+1; at != 0; j++ {
 			words[i].entry = at
-			s.Known |= 1 << (i % 64)
 			s.Sets.addAll(x.setsOf(at))
 			e := &x.entries[at%maxEntries]
 			if !e.extended || j == len(words) {

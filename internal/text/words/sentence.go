@@ -69,12 +69,11 @@ func (r *Reader) Reset(text string, x *Lexicon) {
 
 // Next reads the next sentence, and reports whether there is one.
 func (r *Reader) Next() bool {
-	x, n := r.lexicon, 0
+	n := 0
 	r.Before, r.Marks = r.After, 0
 	if r.Before == Cut {
 		n = copy(r.words[:], r.words[r.n-overlap:]) - 1
 		for i := range n {
-			r.words[i].entry = *x.slot(r.words[i].Hash)
 			r.Marks |= r.words[i].Marks
 		}
 	} else {
@@ -85,7 +84,6 @@ func (r *Reader) Next() bool {
 		return false
 	}
 	for after := none; after == none; r.After = after {
-		w.entry = *x.slot(w.Hash)
 		r.Marks |= w.Marks
 		last := w
 		n++
@@ -101,7 +99,7 @@ func (r *Reader) Next() bool {
 		}
 	}
 	r.n = n
-	x.findPhrases(&r.Sentence)
+	r.lexicon.lookUp(&r.Sentence)
 	return true
 }
 
@@ -126,7 +124,7 @@ func (r *Reader) breakBetween(last, w *Word) Break {
 	case m&Blank != 0:
 		return Paragraph
 	case m&Line != 0:
-		unfinished := r.lexicon.setsOf(last.entry).Has(Joining) && m&(Colon|Dash|Bar) == 0
+		unfinished := r.lexicon.setsOf(*r.lexicon.slot(last.Hash)).Has(Joining) && m&(Colon|Dash|Bar) == 0
 		if w.Marks&Stop != 0 || !unfinished && (m&(Capital|Number|Dash|Bar|Open|Close|Brace) != 0 || before == '\n' && r.text[w.Start] >= 0x80) {
 			return NewLine
 		}
