@@ -88,6 +88,9 @@ func (ks keys) meets(others keys) bool { return ks.any(others.has) }
 func (ks keys) with(limit int, more ...key) keys {
 	for _, k := range more {
 		if len(ks) < limit && !ks.has(k) {
+			if ks == nil {
+				ks = make(keys, 0, min(limit, 8))
+			}
 			ks = append(ks, k)
 		}
 	}

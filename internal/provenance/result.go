@@ -185,7 +185,7 @@ func isDocument(a *action.Action) bool {
 func readsCode(a *action.Action) bool {
 	return len(a.Files) > 0 && !slices.ContainsFunc(a.Files, func(f action.File) bool {
 		ending := strings.ToLower(strings.TrimPrefix(path.Ext(f.Path), "."))
-		return ending == "" || loadVocabulary().spellings[hash(word, []byte(ending))].is(document)
+		return ending == "" || loadVocabulary().spellings.of(hash(word, []byte(ending))).is(document)
 	})
 }
 

@@ -61,6 +61,10 @@ func tokens(s string) iter.Seq[token] {
 	return func(yield func(token) bool) {
 		v, before, tagEnd, lines := loadVocabulary(), newParagraph, 0, 0
 		for i := 0; i < len(s); {
+			if s[i] == ' ' {
+				i++
+				continue
+			}
 			end := endOfToken(s, i)
 			if end == i {
 				if s[i] == '<' && i >= tagEnd {
@@ -78,7 +82,7 @@ func tokens(s string) iter.Seq[token] {
 				continue
 			}
 			t := v.read(s[i:end])
-			t.gap, t.named = before, t.named || i > 0 && strings.IndexByte(`'"#@`, s[i-1]) >= 0
+			t.gap, t.named = before, t.named || i > 0 && (s[i-1] == '\'' || s[i-1] == '"' || s[i-1] == '#' || s[i-1] == '@')
 			if i >= tagEnd || t.key.isAddress() {
 				if before, lines = inClause, 0; !yield(t) {
 					return
@@ -104,9 +108,9 @@ func gapAt(s string, i, lines int) gap {
 			return newClause
 		}
 		return newSentence
-	case c == '.' || c == '!' || c == '?' || strings.HasPrefix(s[i:], "。"):
+	case c == '.', c == '!', c == '?', strings.HasPrefix(s[i:], "。"):
 		return newSentence
-	case strings.IndexByte(",;:()[]{}-*", c) >= 0:
+	case c == ',', c == ';', c == ':', c == '(', c == ')', c == '[', c == ']', c == '{', c == '}', c == '-', c == '*':
 		return newClause
 	}
 	return inClause
@@ -164,7 +168,7 @@ func endOfToken(s string, i int) int {
 		case r == '/' && strings.ContainsAny(s[i:min(j, i+256)], ".:"), r == '?' && strings.Contains(s[i:min(j, i+256)], "."):
 			joiners = ".-_@+/:%#?=&~,;!$"
 		case r == ',' && isDigit(s[j-1]) && isThousands(s[j+1:]):
-		case r == '.' && startsSentence(s[i:j], s[j+1:]), r >= utf8.RuneSelf, strings.IndexByte(joiners, byte(r)) < 0:
+		case r == ' ', r == '.' && startsSentence(s[i:j], s[j+1:]), r >= utf8.RuneSelf, strings.IndexByte(joiners, byte(r)) < 0:
 			return endOfGroups(s, i, end)
 		}
 		j += size
@@ -220,14 +224,14 @@ func (v *vocabulary) read(s string) token {
 	switch letters := len(plain) - digits; {
 	case letters >= len(s) || string(plain) == "todo" || string(plain) == "email":
 		t.key = hash(word, plain)
-		if t.sense = v.spellings[t.key]; t.is(grammar) && !t.is(filler|many) {
+		if t.sense = v.spellings.of(t.key); t.is(grammar) && !t.is(filler|many) {
 			return t
 		}
 		root := uninflected(plain)
 		if t.inflected, root = len(root) < letters, withoutE(root); len(root) < letters {
 			t.key = hash(word, root)
 		}
-		t.sense = t.with(v.stems[t.key])
+		t.sense = t.with(v.stems.of(t.key))
 	case letters == 0 && (digits < 7 || isAmount(s)) && !strings.ContainsAny(s, "-/:") && strings.Count(s, ".") < 2:
 		amount := strings.ReplaceAll(s, ",", "")
 		if strings.Contains(amount, ".") {
@@ -278,7 +282,7 @@ func (v *vocabulary) isHost(s string) bool {
 	}
 	s = strings.ToLower(s)
 	dot := strings.LastIndexByte(s, '.')
-	return dot > 0 && (strings.HasPrefix(s, "www.") || v.spellings[hash(word, []byte(s[dot+1:]))].is(domain) ||
+	return dot > 0 && (strings.HasPrefix(s, "www.") || v.spellings.of(hash(word, []byte(s[dot+1:]))).is(domain) ||
 		strings.Count(s, ".") == 3 && strings.Trim(s, ".0123456789") == "")
 }
 

@@ -79,10 +79,40 @@ func (s sense) with(t sense) sense {
 }
 
 // A vocabulary gives senses by the keys of spellings and of stems.
-type vocabulary struct{ spellings, stems map[key]sense }
+type vocabulary struct{ spellings, stems senses }
+
+// senses is a hash table that is asked about each word of a text. A key is a hash already, so it is much quicker than a map.
+type senses struct {
+	slots   [1 << 13]uint16 // index in entries, where 0 is none
+	entries []keyedSense
+}
+
+type keyedSense struct {
+	key
+	sense
+}
+
+func (t *senses) slot(k key) *uint16 {
+	for i := k ^ k>>32; ; i++ {
+		if at := &t.slots[i%key(len(t.slots))]; min(key(*at), t.entries[*at].key^k) == 0 {
+			return at
+		}
+	}
+}
+
+func (t *senses) of(k key) sense { return t.entries[*t.slot(k)].sense }
+
+func (t *senses) add(k key, s sense) {
+	at := t.slot(k)
+	if *at == 0 {
+		*at, t.entries = uint16(len(t.entries)), append(t.entries, keyedSense{key: k})
+	}
+	t.entries[*at].sense = t.entries[*at].with(s)
+}
 
 var loadVocabulary = sync.OnceValue(func() *vocabulary {
-	v := &vocabulary{make(map[key]sense, 600), make(map[key]sense, 900)}
+	v := new(vocabulary)
+	v.spellings.entries, v.stems.entries = make([]keyedSense, 1, 1024), make([]keyedSense, 1, 1024)
 	pairs := map[string]sense{}
 	for line := range strings.Lines(wordList) {
 		classes, words, ok := strings.Cut(line, ":")
@@ -95,20 +125,22 @@ var loadVocabulary = sync.OnceValue(func() *vocabulary {
 				pairs[w] = s
 				continue
 			}
-			table, spelling := v.spellings, []byte(w)
+			table, spelling := &v.spellings, []byte(w)
 			if !s.is(asSpelt) {
-				table, spelling = v.stems, stem(spelling)
+				table, spelling = &v.stems, stem(spelling)
 			}
-			k := hash(word, spelling)
-			table[k] = table[k].with(s)
+			table.add(hash(word, spelling), s)
 		}
 	}
 	for pair, s := range pairs {
 		first, second, _ := strings.Cut(pair, "+")
-		v.spellings[join(v.read(first).key, v.read(second).key)] = s
+		v.spellings.add(pairOf(v.read(first).key, v.read(second).key), s)
 	}
 	return v
 })
+
+// pairOf returns the key under which the vocabulary knows two words in a row.
+func pairOf(first, second key) key { return first*fnvPrime ^ second }
 
 func senseOf(classes string) (s sense) {
 	for name := range strings.FieldsSeq(classes) {

@@ -114,7 +114,7 @@ func readWish(sentence []token) (w wish, verbs sense) {
 	for i := range sentence {
 		t := &sentence[i]
 		if i+1 < len(sentence) { // as in "take care"
-			if s, ok := loadVocabulary().spellings[join(t.key, sentence[i+1].key)]; ok {
+			if s := loadVocabulary().spellings.of(pairOf(t.key, sentence[i+1].key)); s != (sense{}) {
 				t.sense = s
 			}
 		}
