@@ -42,6 +42,7 @@ type progress struct {
 	findings   []Finding
 	cause      error // of a failed approver or guard
 	phase      phase
+	runsTool   bool // the caller gets the tool's result, and no decision unless it is refused
 	moreToCome bool // of a stream
 
 	approved, onlyOnce bool   // a person said yes, and meant this one run

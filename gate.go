@@ -52,7 +52,7 @@ func Inspect[Out any](ctx context.Context, name string, args any, result Out, to
 func run[C context.Context, In, Out any](t *tool, fn func(C, In) (Out, error), ctx C, in In) (out Out, err error) {
 	c := t.begin(ctx, t.sentinel, in)
 	defer c.end()
-	if !t.gated {
+	if c.runsTool = true; !t.gated {
 		c.describe()
 	} else if err := c.refusal(c.decide()); err != nil {
 		return out, err

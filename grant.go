@@ -185,8 +185,11 @@ func (g Grant) String() string {
 func (s *Sentinel) grantsWith(text string) iter.Seq2[Grant, Entry] {
 	return func(yield func(Grant, Entry) bool) {
 		for _, entry := range s.entries.list(grantPrefix) {
+			if !strings.Contains(entry.Value, text) {
+				continue
+			}
 			var g Grant
-			if strings.Contains(entry.Value, text) && json.Unmarshal([]byte(entry.Value), &g) == nil && !yield(g, entry) {
+			if json.Unmarshal([]byte(entry.Value), &g) == nil && !yield(g, entry) {
 				return
 			}
 		}

@@ -12,7 +12,7 @@ import (
 // underPolicy is what a call keeps for the policy.
 type underPolicy struct {
 	policyInForce *policy.Policy
-	subject       policy.Call
+	subject       *policy.Call
 }
 
 var builtInPolicy policy.Policy
@@ -28,15 +28,15 @@ func (c *Call) policy() *policy.Policy {
 
 // forPolicy returns the call as the policy sees it.
 func (c *Call) forPolicy() *policy.Call {
-	if c.subject.Action != c.action || c.action == nil {
-		c.subject = policy.Call{}
-		s := &c.subject
+	if c.subject == nil || c.subject.Action != c.action {
+		c.subject = new(policy.Call)
+		s := c.subject
 		s.Agent, s.Around, s.Workspace, s.Context = c.agent, c.around, c.env.Workspace, (*callFacts)(c)
 		if s.Action = c.action; s.Action == nil {
 			s.Action = &action.Action{Tool: c.tool.name}
 		}
 	}
-	return &c.subject
+	return c.subject
 }
 
 // callFacts answers what a rule's condition asks of a call.

@@ -14,10 +14,11 @@ func fullNameOf(fn any) string { return runtime.FuncForPC(reflect.ValueOf(fn).Po
 // "tool": the function that it was written in says nothing of what it does.
 func nameOfFunc(full string) string {
 	full = strings.TrimSuffix(strings.ReplaceAll(full, "[...]", ""), "-fm")
-	name := []rune(full[strings.LastIndexByte(full, '.')+1:])
-	if strings.Trim(strings.TrimPrefix(string(name), "func"), "0123456789") == "" {
+	last := full[strings.LastIndexByte(full, '.')+1:]
+	if strings.TrimFunc(strings.TrimPrefix(last, "func"), unicode.IsDigit) == "" {
 		return "tool"
 	}
+	name := []rune(last)
 	var b strings.Builder
 	for i, r := range name {
 		if i > 0 && unicode.IsUpper(r) && name[i-1] != '_' && (!unicode.IsUpper(name[i-1]) || startsWord(name[i+1:])) {

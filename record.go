@@ -18,7 +18,14 @@ import (
 
 // decision returns the outcome so far.
 func (c *Call) decision() *Decision {
-	d := &Decision{
+	d := c.outcome()
+	c.addArguments(&d)
+	return &d
+}
+
+// outcome is a decision without the call's arguments.
+func (c *Call) outcome() Decision {
+	d := Decision{
 		Finding: worst(c.findings, enforced), Steps: slices.Clip(c.findings),
 		Time: c.started, Duration: time.Since(c.started), TraceID: c.traceID(),
 		Session: c.sessionID(), Agent: c.agent, Task: c.task(), Workspace: c.env.Workspace, Attributes: c.attributes,
@@ -43,11 +50,14 @@ func (c *Call) decision() *Decision {
 			}
 		}
 	}
+	return d
+}
+
+func (c *Call) addArguments(d *Decision) {
 	if slices.ContainsFunc(d.Steps, func(f Finding) bool { return f.Key != "" }) || c.span.Recording() || len(c.s.recorders) > 0 || c.s.approver != nil {
 		d.ArgsHash = c.hash()
 	}
 	d.Action, _ = c.show()
-	return d
 }
 
 func (d *Decision) runs() bool { return d.Allowed() || d.Observed }
@@ -84,7 +94,13 @@ func (c *Call) show() (string, bool) {
 
 // record makes the outcome so far a decision, and tells everyone who must know.
 func (c *Call) record() *Decision {
-	d := c.decision()
+	past := &pastDecision{Decision: c.outcome()}
+	d := &past.Decision
+	if c.onlyForRecent(d) {
+		past.addArguments = c.addArgumentsLater()
+	} else {
+		c.addArguments(d)
+	}
 	for i, recorder := range c.s.recorders {
 		logged := c.withoutFileData(d)
 		_, err := shielded(func() (any, error) { return nil, c.recordWith(recorder, i == 0 && c.s.store != nil, logged) })
@@ -93,12 +109,13 @@ func (c *Call) record() *Decision {
 			if !d.ToolRan {
 				id := d.ID
 				c.add(c.storeFailure(err))
-				d = c.decision()
+				past = &pastDecision{Decision: *c.decision()} // a recorder may have kept the other
+				d = &past.Decision
 				d.ID = id
 			}
 		}
 	}
-	c.s.recent[c.s.recorded.Add(1)%recentSize].Store(d)
+	c.s.recent.add(past)
 	c.s.observer.CountDecision(c.ctx, d.Verdict, d.Stage, d.Duration)
 	if c.span.Recording() {
 		c.describeAs(d)

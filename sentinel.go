@@ -24,12 +24,8 @@ type Sentinel struct {
 	entries     entries
 	unstored    sync.Map // by checksum, the Quarantined that the store has missed
 	noSession   sync.Once
-
-	recent   [recentSize]atomic.Pointer[Decision]
-	recorded atomic.Uint64
+	recent      recentDecisions
 }
-
-const recentSize = 256
 
 // New returns a Sentinel. With no options it uses the built-in rules and classifier, and no
 // file, network or key.
@@ -76,18 +72,6 @@ func (s *Sentinel) Review(ctx context.Context, action string) Decision {
 }
 
 var reviewOnly = tool{spanName: "sentinel.review"}
-
-// Recent returns up to 256 of the latest decisions, the newest first.
-func (s *Sentinel) Recent() []Decision {
-	total := s.recorded.Load()
-	decisions := make([]Decision, 0, min(total, recentSize))
-	for n := total; n > 0 && total-n < recentSize; n-- {
-		if d := s.recent[n%recentSize].Load(); d != nil {
-			decisions = append(decisions, *d)
-		}
-	}
-	return decisions
-}
 
 func (s *Sentinel) log() *slog.Logger { return cmp.Or(s.logger, slog.Default()) }
 

@@ -1,7 +1,6 @@
 package value
 
 import (
-	"fmt"
 	"strings"
 	"unicode/utf8"
 )
@@ -19,13 +18,19 @@ func (f Flat) JSON() string {
 	return r.all()
 }
 
-// Show returns the arguments as JSON of about MaxShown bytes at most, and whether that is all of them.
-func (f Flat) Show(mask Masker) (text string, whole bool) {
-	r := renderer{Flat: f, share: MaxShown, mask: mask}
-	size := 2
+// Size returns about the length of the arguments as JSON.
+func (f Flat) Size() int {
+	size := len("{}")
 	for _, field := range f.Fields {
 		size += len(field.Name) + len(field.Text) + len(`"":"",`)
 	}
+	return size
+}
+
+// Show returns the arguments as JSON of about MaxShown bytes at most, and whether that is all of them.
+func (f Flat) Show(mask Masker) (text string, whole bool) {
+	r := renderer{Flat: f, share: MaxShown, mask: mask}
+	size := f.Size()
 	if size > MaxShown {
 		// Every field gets a share, so that a long one can't push the others out of sight.
 		r.share = max(MaxShown/len(f.Fields), 256)
@@ -125,7 +130,10 @@ func quote(b *strings.Builder, text string) {
 		case '\n':
 			b.WriteString(`\n`)
 		default:
-			fmt.Fprintf(b, `\u%04x`, r)
+			b.WriteString(`\u`)
+			for shift := 12; shift >= 0; shift -= 4 {
+				b.WriteByte("0123456789abcdef"[r>>shift&15])
+			}
 		}
 	}
 	b.WriteString(text[start:])

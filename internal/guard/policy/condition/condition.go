@@ -68,6 +68,7 @@ type env struct {
 	Calls      func(string) (int, error) `expr:"calls"`
 	Done       func(string) (int, error) `expr:"done"`
 
+	machine vm.VM
 	context Context
 	steps   int
 	spent   time.Duration // by the conditions before this one
@@ -128,7 +129,7 @@ func (c *Condition) Holds(f *Facts) (bool, error) {
 	if err := f.env.spend(1); err != nil {
 		return false, err
 	}
-	result, err := expr.Run(c.program, f.env)
+	result, err := f.env.machine.Run(c.program, f.env)
 	if err != nil {
 		return false, explain(err)
 	}
