@@ -154,7 +154,7 @@ func (c *streamable) write(ctx context.Context, to *peer, m message) error {
 		} else if last.id == "" || last.id == before {
 			return cmp.Or(statusError(response), errors.New("the server's response held no answer"))
 		}
-		if response, err = c.reopen(ctx, session, last); err != nil {
+		if response, err = c.reopen(ctx, session, last); err != nil { //nolint:bodyclose // readAnswer closes it
 			return err
 		}
 		before = last.id
