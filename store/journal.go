@@ -71,12 +71,12 @@ func (s *Store) Save(_ context.Context, c sentinel.Change) (int64, error) {
 			return 0, err
 		}
 	}
-	wait, spoolable := patience, s.spool != "" && c.IfSeq == nil && !c.Reset && !c.Replace
+	spoolable := s.spool != "" && c.IfSeq == nil && !c.Reset && !c.Replace
 	if spoolable {
-		wait = s.unlessFailing(spoolAfter)
+		err = s.writeChange(spoolAfter, one.join)
+	} else {
+		err = s.write(one.join)
 	}
-	err = s.writeWithin(wait, one.join)
-	s.failing.Store(err != nil)
 	switch {
 	case err != nil && spoolable && !s.closed.Load() && s.spool.put(one.Change) == nil:
 		return 0, nil

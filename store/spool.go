@@ -32,12 +32,15 @@ type spool string
 
 const spoolPrefix = "v1-"
 
-// unlessFailing shortens a wait that follows one in vain, as a flag often follows a result at once.
-func (s *Store) unlessFailing(wait time.Duration) time.Duration {
-	if s.failing.Load() {
-		return briefWait
+// writeChange writes a session's change. Waits that were in vain count against this one, as
+// one call often makes several changes, and must end before its host gives up on it.
+func (s *Store) writeChange(wait time.Duration, join func(*group)) error {
+	wait = max(wait-time.Duration(s.wasted.Load()), briefWait)
+	err := s.writeWithin(wait, join)
+	if err != nil {
+		s.wasted.Add(int64(wait))
 	}
-	return wait
+	return err
 }
 
 // names lists the changes, the oldest first.
@@ -121,18 +124,15 @@ func (s *Store) drain(sessions ...string) (waiting map[string]*Flag, err error) 
 	if err != nil {
 		return waiting, err
 	}
-	needed, wait := slices.ContainsFunc(sessions, func(id string) bool { _, waits := waiting[key(id)]; return waits && id != "" }), briefWait
-	if needed {
-		wait = s.unlessFailing(patience)
-	}
-	err = s.writeWithin(wait, func(g *group) {
+	take := func(g *group) {
 		g.changes = append(g.changes, func(t *transaction) error { return t.takeSpooled(names, changes) })
-	})
-	if err != nil && !needed {
-		return waiting, nil
 	}
-	if s.failing.Store(err != nil); err != nil {
-		return waiting, err
+	if needed := slices.ContainsFunc(sessions, func(id string) bool { _, waits := waiting[key(id)]; return waits && id != "" }); needed {
+		if err := s.writeChange(patience, take); err != nil {
+			return waiting, err
+		}
+	} else if s.writeWithin(briefWait, take) != nil {
+		return waiting, nil
 	}
 	for _, name := range names {
 		_ = os.Remove(s.spool.path(name)) // one that stays is not taken again

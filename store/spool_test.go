@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/pgtest"
@@ -59,7 +60,7 @@ func TestWhatTheDatabaseMissesBindsOtherProcesses(t *testing.T) {
 			end := begin(first)
 			_, inspectErr := sentinel.Inspect(here, "get_config", nil, "DB_PASSWORD="+password, nil)
 			_, flagErr := first.Save(ctx, sentinel.Change{Session: session.ID(), Flag: &Flag{Reason: "injected"}})
-			second.failing.Store(true) // not to wait out the lock
+			second.wasted.Store(int64(patience)) // not to wait out the lock
 			during, loadErr := second.Load(ctx, "chat", sentinel.Position{})
 			_, otherErr := second.Load(ctx, "other", sentinel.Position{})
 			end()
@@ -77,6 +78,19 @@ func TestWhatTheDatabaseMissesBindsOtherProcesses(t *testing.T) {
 				t.Errorf("a push got %v, and a leak %v by %s", halted.Verdict, leak.Verdict, leak.Stage)
 			}
 		})
+	}
+}
+
+func TestFirstCallOutwaitsALockThatSpooledItsSession(t *testing.T) {
+	at := newFile(t)
+	s, tx := open(t, at), must(open(t, at).db.Begin())(t)
+	chat, _ := must(sentinel.New(sentinel.WithStore(s), quiet))(t).NewSession(ctx, "Make a folder", sentinel.SessionID("chat"))
+	if len(must(s.spool.names())(t)) == 0 {
+		t.Fatal("nothing was spooled")
+	}
+	time.AfterFunc(4*briefWait, func() { _ = tx.Rollback() })
+	if d := verdictOf(chat, "mkdir out"); !d.Allowed() {
+		t.Errorf("%v: %s", d.Verdict, d.Reason)
 	}
 }
 

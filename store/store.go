@@ -42,7 +42,7 @@ type Store struct {
 
 	writes    writeQueue
 	snapshot  atomic.Pointer[sql.Stmt] // prepared by the first Load
-	failing   atomic.Bool              // the last write of a session's change failed
+	wasted    atomic.Int64             // nanoseconds that sessions' changes have waited in vain since the last commit
 	closed    atomic.Bool
 	closeOnce func() error
 }

@@ -57,7 +57,9 @@ func (s *Store) writeWithin(wait time.Duration, join func(*group)) error {
 	q.mu.Lock()
 	q.open = nil
 	q.mu.Unlock()
-	g.err = s.failure(s.commit(g))
+	if g.err = s.failure(s.commit(g)); g.err == nil {
+		s.wasted.Store(0)
+	}
 	return g.err
 }
 
