@@ -80,13 +80,18 @@ func createPrivate(path string) error {
 // fold it into the database and delete it, which costs a process that records one decision
 // four more syncs. A read-only connection can't do that, so one is the last to close.
 func closeSQLite(db *sql.DB, path string) error {
-	const short = 256 << 10 // the next process reads all of it
-	if wal, err := os.Stat(path + "-wal"); err == nil && wal.Size() > 0 && wal.Size() < short {
+	if hasShortLog(path) {
 		if last, err := db.Driver().Open(fileURI(path, "mode=ro&_pragma=schema_version")); err == nil {
 			defer last.Close()
 		}
 	}
 	return db.Close()
+}
+
+func hasShortLog(path string) bool {
+	const short = 256 << 10 // the next process reads all of it
+	wal, err := os.Stat(path + "-wal")
+	return err == nil && wal.Size() > 0 && wal.Size() < short
 }
 
 var errReadersHoldLog = errors.New("another process keeps reading the write-ahead log, which still holds the erased text: erase again")

@@ -101,6 +101,15 @@ func (s *Store) Close() error {
 	return s.failure(s.closeOnce())
 }
 
+// CloseAtExit is Close for a process that has finished its writes, and ends next. It is quicker,
+// as it leaves open what the end of the process closes just as well.
+func (s *Store) CloseAtExit() error {
+	if !s.dialect.remote && hasShortLog(s.dialect.name) {
+		return nil
+	}
+	return s.Close()
+}
+
 // String returns the file's path, or the database's address without its credentials.
 func (s *Store) String() string { return s.dialect.name }
 

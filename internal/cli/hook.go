@@ -13,7 +13,7 @@ import (
 )
 
 func newHookCommand() *cobra.Command {
-	var cfg hook.Config
+	cfg := hook.Config{Exits: true}
 	var dir string
 	cmd := &cobra.Command{
 		Use:   "hook " + hostNames(),

@@ -38,6 +38,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.PersistentFlags().Bool("json", false, "print JSON")
 	if len(args) > 0 && args[0] == "hook" {
 		root.AddCommand(newHookCommand()) // it runs for every call, and need not build the others
+		root.CompletionOptions.DisableDefaultCmd = true
 	} else {
 		addCommands(root)
 	}

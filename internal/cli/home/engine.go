@@ -27,13 +27,7 @@ type Engine struct {
 }
 
 // Open builds the engine. Its policy is the user's, unless policy is not nil. opts come after its own options.
-func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Option) (_ *Engine, err error) {
-	e := &Engine{Dir: d}
-	defer func() {
-		if err != nil {
-			e.Close()
-		}
-	}()
+func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Option) (*Engine, error) {
 	if policy == nil {
 		own, err := d.LoadPolicy(ctx)
 		if err != nil {
@@ -41,6 +35,17 @@ func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Opt
 		}
 		policy = own.Rules
 	}
+	return d.OpenWith(ctx, func() (rules.Source, error) { return policy, nil }, opts...)
+}
+
+// OpenWith is Open for a policy that may still be loading. It asks for it last.
+func (d Dir) OpenWith(ctx context.Context, loadPolicy func() (rules.Source, error), opts ...sentinel.Option) (_ *Engine, err error) {
+	e := &Engine{Dir: d}
+	defer func() {
+		if err != nil {
+			e.Close()
+		}
+	}()
 	model, err := d.LoadModel()
 	if err != nil {
 		return nil, err
@@ -53,14 +58,18 @@ func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Opt
 	if err != nil {
 		return nil, err
 	}
-	if _, follows := policy.(*LivePolicy); follows {
-		accepted = nil // it has them, and drops one that is taken off the list
-	}
 	if e.Preflight, err = fromenv.New(preflight.Config{}); err != nil {
 		return nil, err
 	}
 	if e.Store, err = d.OpenStore(ctx); err != nil {
 		return nil, err
+	}
+	policy, err := loadPolicy()
+	if err != nil {
+		return nil, err
+	}
+	if _, follows := policy.(*LivePolicy); follows {
+		accepted = nil // it has them, and drops one that is taken off the list
 	}
 	e.Sentinel, err = sentinel.New(append([]sentinel.Option{
 		sentinel.WithPolicy(policy), sentinel.WithClassifier(model), sentinel.WithReviewer(models.Reviewer()),
@@ -71,12 +80,17 @@ func (d Dir) Open(ctx context.Context, policy rules.Source, opts ...sentinel.Opt
 }
 
 // Close sends what is waiting and closes the store. Every decision is committed by then, so nothing can be lost.
-func (e *Engine) Close() {
+func (e *Engine) Close() { e.close((*store.Store).Close) }
+
+// CloseAtExit is Close for a process that ends next.
+func (e *Engine) CloseAtExit() { e.close((*store.Store).CloseAtExit) }
+
+func (e *Engine) close(closeStore func(*store.Store) error) {
 	if e.Preflight != nil {
 		_ = e.Preflight.Close()
 	}
 	if e.Store != nil {
-		_ = e.Store.Close()
+		_ = closeStore(e.Store)
 	}
 }
 

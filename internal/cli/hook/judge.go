@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sentinel/sentinel"
@@ -16,6 +17,7 @@ import (
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/pack"
+	"github.com/sentinel/sentinel/internal/provenance"
 	"github.com/sentinel/sentinel/rules"
 	"github.com/sentinel/sentinel/store"
 )
@@ -25,12 +27,15 @@ func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer
 	if e.kind == unrelated {
 		return answer{}, nil
 	}
-	go e.loadTables()
 	engine, err := e.openEngine(ctx, cfg, stderr)
 	if err != nil {
 		return answer{}, err
 	}
-	defer engine.Close()
+	if cfg.Exits {
+		defer engine.CloseAtExit()
+	} else {
+		defer engine.Close()
+	}
 	ctx, _ = engine.NewSession(ctx, e.prompt, sentinel.SessionID(e.session), sentinel.AgentName(e.host.Name),
 		sentinel.Workspace(e.workspace()), sentinel.WorkingDir(e.workingDir()))
 
@@ -58,16 +63,6 @@ func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer
 	return a, nil
 }
 
-// loadTables has the packs and the scanner's data unpacked on another core while the store opens.
-func (e *event) loadTables() {
-	if e.tool != "" {
-		pack.Lookup("")
-	}
-	if e.result != nil {
-		injection.Scan("Some ordinary text.")
-	}
-}
-
 func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*home.Engine, error) {
 	opts := []sentinel.Option{
 		sentinel.WithPersonAtHand(), sentinel.WithDiskAccess(), sentinel.WithKeyMasking(),
@@ -82,14 +77,33 @@ func (e *event) openEngine(ctx context.Context, cfg Config, stderr io.Writer) (*
 		opts = append(opts, sentinel.WithReviewer(nil),
 			sentinel.WithApprover(func(context.Context, sentinel.Decision) (bool, error) { return true, nil }))
 	}
-	policy, err := cfg.Home.PolicyFor(ctx, e.workspace(), e.workingDir())
-	if err != nil {
-		if e.kind.isBefore() {
-			return nil, err
-		}
-		policy.Rules = rules.Default() // a broken policy must not keep a prompt from being noted, or a result from being scanned
+	policy := sync.OnceValues(func() (rules.Source, error) { return e.loadPolicy(ctx, cfg.Home) })
+	go func() { // on another core, while the store opens
+		defer func() { _ = recover() }() // the real call meets the same panic, and answers for it
+		growStack(0)
+		_, _ = policy()
+		e.loadTables()
+	}()
+	return cfg.Home.OpenWith(ctx, policy, opts...)
+}
+
+func (e *event) loadPolicy(ctx context.Context, dir home.Dir) (rules.Source, error) {
+	policy, err := dir.PolicyFor(ctx, e.workspace(), e.workingDir())
+	if err != nil && !e.kind.isBefore() {
+		return rules.Default(), nil // a broken policy must not keep a prompt from being noted, or a result from being scanned
 	}
-	return cfg.Home.Open(ctx, policy.Rules, opts...)
+	return policy.Rules, err
+}
+
+// loadTables unpacks the data that the event will need.
+func (e *event) loadTables() {
+	pack.Lookup("")
+	if e.prompt != "" {
+		provenance.Task("Run the tests.")
+	}
+	if e.result != nil {
+		injection.Scan("Some ordinary text.")
+	}
 }
 
 func (e *event) check(ctx context.Context, cfg Config) answer {

@@ -27,6 +27,8 @@ const (
 type Config struct {
 	Home    home.Dir
 	Timeout time.Duration
+	// Exits says that the process ends with this event.
+	Exits bool
 	// Options come after the engine's own.
 	Options []sentinel.Option
 }
