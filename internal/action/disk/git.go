@@ -134,6 +134,7 @@ func (b *boundedText) Write(p []byte) (int, error) {
 		b.cancel()
 		return 0, io.ErrShortWrite
 	}
+	b.text.Grow(len(p)) // it doubles, where Write would copy a long listing many times over
 	return b.text.Write(p)
 }
 
