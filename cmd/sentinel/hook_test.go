@@ -8,13 +8,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/store"
 )
 
@@ -100,6 +98,22 @@ func TestFiftyHooksAtOnce(t *testing.T) {
 	}
 }
 
+// Each hook reads the whole write-ahead log, and most leave the store open when they end.
+func TestHooksKeepTheWriteAheadLogShort(t *testing.T) {
+	home := t.TempDir()
+	for i := range 30 {
+		if out, err := hookProcess(home, "s", fmt.Sprint("mkdir d", i), "sentinel", "hook", "claude").Output(); err != nil || len(out) > 0 {
+			t.Fatalf("%v: %s", err, out)
+		}
+		if wal, err := os.Stat(filepath.Join(home, "sentinel.db-wal")); err == nil && wal.Size() > 256<<10 {
+			t.Fatalf("hook %d left %d bytes", i, wal.Size())
+		}
+	}
+	if v, err := storeIn(t, home).Verify(context.Background()); err != nil || v.Decisions != 30 {
+		t.Errorf("the log is %+v: %v", v, err)
+	}
+}
+
 // A limit on the size of files stands in for the disk.
 func TestHookRefusesOnAFullDisk(t *testing.T) {
 	if runtime.GOOS == "windows" {
@@ -116,60 +130,4 @@ func TestHookRefusesOnAFullDisk(t *testing.T) {
 	if v, err := storeIn(t, home).Verify(context.Background()); err != nil || v.Decisions != 2 {
 		t.Errorf("the log is %+v: %v", v, err)
 	}
-}
-
-// BenchmarkHook runs the real binary and an empty Go program in turn, and reports the ratios of their median
-// times and of their processor times. The second holds up better on a busy machine.
-func BenchmarkHook(b *testing.B) {
-	dir := b.TempDir()
-	binary, empty := filepath.Join(dir, "sentinel"), filepath.Join(dir, "empty")
-	if err := os.WriteFile(empty+".go", []byte("package main\nfunc main() {}\n"), 0o600); err != nil {
-		b.Fatal(err)
-	}
-	for program, source := range map[string]string{binary: ".", empty: empty + ".go"} {
-		if out, err := exec.Command("go", "build", "-o", program, source).CombinedOutput(); err != nil {
-			b.Fatalf("%v: %s", err, out)
-		}
-	}
-	for _, rows := range []int{0, 1_000_000} {
-		b.Run(fmt.Sprint(rows, " rows"), func(b *testing.B) {
-			home := b.TempDir()
-			fillLog(b, home, rows)
-			var times, work [2][]time.Duration
-			for b.Loop() {
-				for i, program := range []string{binary, empty} {
-					cmd := hookProcess(home, "s", "go test ./... && git status", program, "hook", "claude")
-					started := time.Now()
-					if out, err := cmd.Output(); err != nil || len(out) > 0 {
-						b.Fatalf("%v: %s", err, out)
-					}
-					times[i] = append(times[i], time.Since(started))
-					work[i] = append(work[i], cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime())
-				}
-			}
-			median := func(all []time.Duration) float64 { return float64(slices.Sorted(slices.Values(all))[len(all)/2]) }
-			b.ReportMetric(median(times[0]), "ns/op")
-			b.ReportMetric(median(times[0])/median(times[1]), "x-empty")
-			b.ReportMetric(median(work[0])/median(work[1]), "x-empty-cpu")
-		})
-	}
-}
-
-func fillLog(b *testing.B, home string, rows int) {
-	const writers = 500
-	s := storeIn(b, home)
-	defer s.Close()
-	var wg sync.WaitGroup
-	for range writers {
-		wg.Go(func() {
-			for i := range rows / writers {
-				d := sentinel.Decision{Finding: sentinel.Finding{Verdict: sentinel.Allow}, Session: fmt.Sprint("old", i), Tool: "Bash", Action: "git status"}
-				if err := s.Record(context.Background(), &d); err != nil {
-					b.Error(err)
-					return
-				}
-			}
-		})
-	}
-	wg.Wait()
 }

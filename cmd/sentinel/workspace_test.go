@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,20 +17,13 @@ func BenchmarkHookInRepository(b *testing.B) {
 	if _, err := exec.LookPath("git"); err != nil {
 		b.Skip("git is not installed")
 	}
-	home, dir, binary := b.TempDir(), b.TempDir(), filepath.Join(b.TempDir(), "sentinel")
+	home, dir, binary := b.TempDir(), b.TempDir(), build(b, ".")
 	past := time.Now().Add(-time.Hour) // git reads again a file that is as new as the index
 	for i := range 50_000 {
 		name := filepath.Join(dir, "src", fmt.Sprint(i/1000), fmt.Sprint(i/20), fmt.Sprint(i, ".txt"))
 		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte("text\n"), 0o600), os.Chtimes(name, past, past)); err != nil {
 			b.Fatal(err)
 		}
-	}
-	timed := func(cmd *exec.Cmd) time.Duration {
-		started := time.Now()
-		if out, err := cmd.Output(); err != nil || len(out) > 0 && cmd.Stdin != nil {
-			b.Fatalf("%v: %v: %s", cmd.Args, err, out)
-		}
-		return time.Since(started)
 	}
 	git := func(args ...string) *exec.Cmd {
 		return exec.Command("git", append([]string{"-C", dir, "-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "gc.auto=0"}, args...)...)
@@ -43,16 +35,15 @@ func BenchmarkHookInRepository(b *testing.B) {
 			time.Now().UnixNano(), dir, command))
 		return cmd
 	}
-	for _, cmd := range []*exec.Cmd{exec.Command("go", "build", "-o", binary, "."), git("init"), git("add", "."), git("commit", "-qm", "First")} {
-		timed(cmd)
+	for _, cmd := range []*exec.Cmd{git("init"), git("add", "."), git("commit", "-qm", "First")} {
+		timed(b, cmd)
 	}
 	for _, command := range []string{"git reset --hard", "git clean -fd", "git restore src/7", "rm -rf src"} {
 		b.Run(command, func(b *testing.B) {
 			var looking, budget []time.Duration
 			for b.Loop() {
-				looking, budget = append(looking, timed(hook(command))), append(budget, timed(git("status"))+timed(hook("ls")))
+				looking, budget = append(looking, timed(b, hook(command))), append(budget, timed(b, git("status"))+timed(b, hook("ls")))
 			}
-			median := func(all []time.Duration) float64 { return float64(slices.Sorted(slices.Values(all))[len(all)/2]) }
 			b.ReportMetric(median(looking), "ns/op")
 			b.ReportMetric(median(looking)/median(budget), "x-status-and-hook")
 		})
