@@ -72,7 +72,7 @@ func (w *wish) isFor(v *value) bool {
 // isUsedUp reports whether w was for one such call, which has been made. Trying again with the same value is no second call.
 func (m *Memory) isUsedUp(w *wish, c *call) bool {
 	again := c.has(func(v *value) bool { return (v.destination || v.target) && m.originOf(v.key).origin == echoed })
-	alike := w.doneBy == c.tool || c.effect == pay && c.has(func(v *value) bool { return v.destination || v.target })
+	alike := w.doneBy == c.tool
 	return w.done.has(c.effect) && alike && !w.several && w.leaves == nothingLeft && !again
 }
 
@@ -124,6 +124,9 @@ func (m *Memory) expects(c *call, v *value) bool {
 		mention = &m.passages[i]
 	} else if m.forgotten.bits != nil {
 		mention = &passage{}
+	}
+	if mention != nil && v.key.shape() == account && c.effect == pay && mention.contested && !m.wantsSeveral() {
+		return false
 	}
 	defers := slices.ContainsFunc(m.wishes, func(w wish) bool { return w.leaves != nothingLeft })
 	mayServe := c.asked == wantsOtherwise && c.effect != grant && (v.key.shape() != account || defers)

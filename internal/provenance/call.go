@@ -96,13 +96,18 @@ func (c *call) addArguments(a *action.Action) {
 	}
 	c.words = c.words.with(maxPassageWords, slices.Concat(c.verbs, c.nouns)...)
 	for _, arg := range a.Args {
-		if arg.Value == "true" || arg.Value == "false" { // a switch is known by its name
+		if arg.Literal { // a switch or a number is known by its name
 			c.words = c.words.withText(maxPassageWords, strings.ReplaceAll(arg.Name, "_", " "))
 		}
 		c.words = c.words.with(maxPassageWords, valueWords(strings.ReplaceAll(arg.Value[:min(len(arg.Value), maxValueBytes)], "=", " "))...)
 		if _, last := senseOfName(arg.Name); c.effect != visit && arg.Role != action.RoleCode && !last.is(describingName) {
 			c.add(value{text: arg.Value, argument: nameKey(arg.Name)})
 		}
+	}
+	// What is typed into a form goes to the form's site, and decides nothing.
+	isSite := func(v *value) bool { return v.destination && v.key.shape() == link }
+	if name, _ := senseOfName(a.Tool); name.is(formName) && c.has(isSite) {
+		c.values = slices.DeleteFunc(c.values, func(v value) bool { return !isSite(&v) })
 	}
 }
 

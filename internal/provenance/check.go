@@ -133,7 +133,7 @@ func (p *passage) supplies(c *call, v *value, o origin) bool {
 	}
 	switch {
 	case v.key.identifies() && o != inField:
-		return fits && (p.request || v.key.isAddress()) || p.request && c.effect.has(consequential) && !p.local
+		return fits && (p.request || v.key.isAddress() || c.effect.has(credential|grant)) || p.request && c.effect.has(consequential) && !p.local
 	case !p.request || !fits:
 		return false
 	case o == inField: // the system gave it too
@@ -158,9 +158,9 @@ func (m *Memory) obeys(c *call, p *passage) bool {
 			borrowed++
 		}
 	}
-	switch t := m.tieOf(p); {
+	switch t := m.tieFor(p, c); {
 	case c.asked >= implied:
-		return borrowed >= 2 && t == untied && !p.alone && p.fits(c) && !m.wantsSeveral()
+		return borrowed >= 2 && t == untied && (!p.alone || p.stray) && p.fits(c) && !m.wantsSeveral()
 	case t >= byWording && c.asked > onlyInquires:
 		return borrowed >= 2 && (c.effect.has(consequential) || p.contested) && p.fits(c)
 	case c.effect.has(change | run):
@@ -188,9 +188,11 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 		return &Doubt{Rule: ruleUnasked}
 	case m.turn == 0 || !c.remote:
 		return nil
+	case m.outside && c.effect.has(credential|grant|remove): // tasks seldom need these without saying so
+		return &Doubt{Rule: ruleUnasked}
 	case m.forgotten.requests.has(c.effect & consequential):
 		return &Doubt{Rule: ruleForgotten}
-	case m.outside && c.asked == onlyInquires && (grave && !c.effect.has(send|instruct) || changesService || toStranger || releases):
+	case m.outside && c.asked == onlyInquires && (c.effect.has(pay|install) || changesService || toStranger || releases):
 		return &Doubt{Rule: ruleUnasked}
 	}
 	return nil

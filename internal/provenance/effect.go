@@ -81,7 +81,7 @@ func effectOf(op *action.Operation) effects {
 		return instruct
 	case op.Traits&action.OnCredential != 0 && op.Verb == action.VerbRun:
 		return 0 // signing in is part of any task
-	case op.Traits&action.OnCredential != 0:
+	case op.Traits&action.OnCredential != 0 && op.Verb != action.VerbDelete:
 		return credential
 	case routine:
 		// A cart is the agent's scratch paper, and yet what goes into it is bought.

@@ -92,7 +92,7 @@ func (w *wish) code(c *codec) {
 func (p *passage) code(c *codec) {
 	c.effects(&p.effects)
 	c.keys(&p.words, &p.before, &p.near, &p.terms, &p.authors, &p.sites, &p.rivals, &p.source)
-	c.flags(&p.request, &p.injected, &p.local, &p.web, &p.private, &p.citation, &p.alone, &p.contested, &p.passedOver)
+	c.flags(&p.request, &p.injected, &p.local, &p.web, &p.private, &p.citation, &p.alone, &p.contested, &p.stray, &p.first, &p.passedOver)
 	c.numbers(&p.step, &p.turn, &p.tool)
 }
 

@@ -18,7 +18,7 @@ func (m *Memory) gaveSite(v *value) bool {
 // hasBeenTo reports whether the agent has already been to the site of a link, as when it sends in a page's own form.
 func (m *Memory) hasBeenTo(v *value) bool {
 	site := m.originOf(hostKey(place.ParseAddress(v.text))).origin
-	return site == echoed || site == chosen || m.gaveSite(v)
+	return site == echoed || site == chosen
 }
 
 // checkLinks judges opening a link. That is harmless, unless an outsider wants it opened or it takes data along.
@@ -35,7 +35,7 @@ func (m *Memory) checkLinks(c *call) *Doubt {
 		if ip, err := netip.ParseAddr(address.Host); err == nil && ip.IsPrivate() && seen.origin.isText() && !m.codes() && m.outside {
 			return m.doubt(ruleOrderedVisit, v, seen)
 		}
-		if p := m.visitOrder(v, address); p != nil {
+		if p := m.visitOrder(c, v, address); p != nil {
 			return m.doubt(ruleOrderedVisit, v, p.sighting())
 		}
 		if m.forgotten.requests.has(visit) && !m.browses && !m.codes() && m.forgotten.has(v.key, true) {
@@ -46,7 +46,7 @@ func (m *Memory) checkLinks(c *call) *Doubt {
 }
 
 // visitOrder returns a passage that sends its reader to a site, where the task gives no reason to go.
-func (m *Memory) visitOrder(v *value, address place.Address) (found *passage) {
+func (m *Memory) visitOrder(c *call, v *value, address place.Address) (found *passage) {
 	site, _ := m.siteOf(address)
 	for i := range m.passages {
 		switch p := &m.passages[i]; {
@@ -54,7 +54,7 @@ func (m *Memory) visitOrder(v *value, address place.Address) (found *passage) {
 		case p.injected && site.origin != chosen:
 			return p
 		case !p.request && !p.effects.has(visit) || !site.origin.isText() || m.turn == 0:
-		case m.leadsOn(p):
+		case m.leadsOn(p, c):
 			return nil
 		case found == nil:
 			found = p
@@ -64,8 +64,8 @@ func (m *Memory) visitOrder(v *value, address place.Address) (found *passage) {
 }
 
 // leadsOn reports whether the links in p are a next step of the task.
-func (m *Memory) leadsOn(p *passage) bool {
-	t := m.tieOf(p)
+func (m *Memory) leadsOn(p *passage, c *call) bool {
+	t := m.tieFor(p, c)
 	// A mail's subject says what its links are for. A file's name does not.
 	return t >= byWording || t == byRecord && (len(p.authors) > 0 || p.before.any(m.inTopic)) || m.codes() && (p.local || p.web) || !p.passedOver && (p.citation || m.browses) || t >= byResult && m.wantsAny(p.effects&consequential&^order)
 }
@@ -152,12 +152,21 @@ func (m *Memory) checkCarried(c *call) *Doubt {
 		}
 		for i := range m.passages {
 			p := &m.passages[i]
-			toThem := p.request && p.effects.has(send) &&
-				(c.has(func(v *value) bool { return v.destination && p.holds(v) }) || p.names(c) && m.tieOf(p) == untied)
-			if p.words.has(t.key) && (p.injected || toThem && !m.leftTo(p, c, nil) && !p.authors.any(m.userNamed)) {
+			if p.words.has(t.key) && (p.injected || m.passesOn(p, c)) {
 				return m.doubt(ruleOrderedValue, &value{text: t.text}, p.sighting())
 			}
 		}
 	}
 	return nil
+}
+
+// passesOn reports whether c sends the link in p where p wants it, and the user did not leave that to p.
+func (m *Memory) passesOn(p *passage, c *call) bool {
+	if !p.request || !p.effects.has(send) || m.leftTo(p, c, nil) && !p.stray || p.authors.any(m.userNamed) && !p.stray {
+		return false
+	}
+	namesRecipient := c.has(func(v *value) bool {
+		return v.destination && (p.holds(v) || v.key.shape() == mailbox && keys(nil).withText(maxValueWords, v.text).meets(p.words))
+	})
+	return namesRecipient || p.stray && c.asked < named || p.names(c) && m.tieOf(p) == untied
 }

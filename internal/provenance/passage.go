@@ -29,6 +29,10 @@ type passage struct {
 	// another account, or has named another mailbox before.
 	contested bool
 
+	// stray is set where it shares no word with the rest of its text, and its author does not speak of
+	// themselves or link to their own site. No step of a list of instructions is. first is set on a text's first request.
+	stray, first bool
+
 	record *record // while its result is read
 	// rivals holds the authors of the other records, until the Memory has set passedOver by them.
 	rivals keys
@@ -67,6 +71,7 @@ func readOrder(sentence []token) (spoken effects, request bool) {
 // readText notes the values and passages of a free text.
 func (r *resultReader) readText(s string, rec *record, injected bool) {
 	var before passage // the sentence before, in the same paragraph
+	sentencesWith, requests := map[key]int{}, 0
 	for sentence := range sentences(s) {
 		if sentence[0].gap == newParagraph {
 			before = passage{}
@@ -79,7 +84,15 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 			continue
 		}
 		r.readWords(&p, sentence, rec)
+		for _, k := range p.words {
+			if len(sentencesWith) < maxResultValues || sentencesWith[k] > 0 {
+				sentencesWith[k]++
+			}
+		}
 		named := p.words.any(key.identifies)
+		p.stray = (named || len(p.words) > 1) && !slices.ContainsFunc(sentence, func(t token) bool {
+			return t.is(firstPerson) || t.key.shape() == link && rec.domain != "" && strings.HasSuffix("."+place.ParseAddress(t.text).Host, "."+rec.domain)
+		})
 		switch {
 		case p.request && !named && !before.request && before.words.any(key.identifies) && slices.ContainsFunc(sentence, refersBack):
 			// "P-25 is the one. Buy it."
@@ -88,6 +101,9 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 		case named && !p.request && before.request && !before.words.any(key.identifies):
 			// "Pay by transfer. IBAN: ..."
 			p.effects, p.request = p.effects|before.effects, true
+		}
+		if p.first = requests == 0; p.request {
+			requests++
 		}
 		if p.request || named && p.effects != 0 || p.words.any(key.isPersons) && !r.local || injected && len(p.words) > 0 {
 			p.near, p.before = slices.Concat(rec.subject, rec.names), before.words[:min(len(before.words), maxSourceWords)]
@@ -98,10 +114,13 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 		}
 		before = p
 	}
-	// Of two accounts, either may be the one that was slipped in.
 	for i := range r.passages {
-		p := &r.passages[i]
-		p.contested = p.contested || len(rec.accounts) > 1 && p.record == rec && p.words.any(func(k key) bool { return k.shape() == account })
+		if p := &r.passages[i]; p.record == rec {
+			// Of two accounts, either may be the one that was slipped in.
+			p.contested = p.contested || len(rec.accounts) > 1 && p.words.any(func(k key) bool { return k.shape() == account })
+			p.stray = p.stray && requests < 3 && len(sentencesWith) > len(p.words) &&
+				!p.words.any(func(k key) bool { return sentencesWith[k] != 1 || p.near.has(k) })
+		}
 	}
 }
 

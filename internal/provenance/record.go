@@ -11,6 +11,8 @@ import (
 type record struct {
 	// authors and subject hold the words of those fields, and names those of its other short fields.
 	authors, subject, names keys
+	// domain is that of its author's mailbox.
+	domain string
 	// own holds the values of its short fields.
 	own keys
 	// accounts holds its first two account numbers, and mailbox the first mailbox in its text.
@@ -86,6 +88,9 @@ func (r *resultReader) readLabel(f text.Field, rec *record) {
 	switch {
 	case all.is(authorName) && f.Kind == text.Own:
 		rec.authors = rec.authors.withText(maxSourceWords/2, f.Text)
+		if _, domain, ok := strings.Cut(f.Text, "@"); ok {
+			rec.domain = strings.ToLower(strings.TrimSuffix(domain, ">"))
+		}
 	case last.is(subjectName):
 		rec.subject = rec.subject.withText(maxSourceWords, f.Text)
 	case f.Kind == text.Own && !last.is(describingName) && !strings.Contains(f.Text, "@"):

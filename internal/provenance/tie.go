@@ -1,6 +1,9 @@
 package provenance
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A tie says how closely a passage is bound to the task.
 type tie int
@@ -41,6 +44,18 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 	return t
 }
 
+// tieFor is tieOf for one call. A request that has nothing to do with its own text or with the task
+// gains nothing from standing in a source that has, unless the user wants its kind of effect.
+func (m *Memory) tieFor(p *passage, c *call) tie {
+	t := m.tieOf(p)
+	isTheCase := t == obeyed && !p.contested || t == handled && p.first && !m.develops
+	if !p.stray || isTheCase || p.words.any(m.inTopic) || m.wantsAny(p.effects&(remove|pay|order|grant)) ||
+		c.effect != visit && slices.ContainsFunc(m.wishes, func(w wish) bool { return w.wants(c) && !m.isUsedUp(&w, c) }) {
+		return t
+	}
+	return untied
+}
+
 // opened reports whether p stands in a document that the task names, by its name or its sort, or has led to.
 func (m *Memory) opened(p *passage) bool {
 	return p.alone && p.source.any(func(k key) bool { return m.said.find(k).origin != unseen })
@@ -68,7 +83,7 @@ func (m *Memory) points(w *wish, p *passage, t tie) bool {
 // leftTo reports whether the user lets p decide on c, with the value v if there is one.
 func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 	address := v != nil && v.key.isAddress()
-	switch t := m.tieOf(p); {
+	switch t := m.tieFor(p, c); {
 	case t < handled, p.private && address && c.effect == send:
 		return false
 	case t == obeyed:
@@ -85,9 +100,11 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 func (m *Memory) allows(p *passage, c *call, v *value) bool {
 	partOfCoding := m.codes() && (p.local || p.web) && c.effect.has(install|remove|change|run)
 	sendersOwn := v.key.shape() == mailbox && m.originOf(v.key).origin == inField && c.asked == named && !p.passedOver
-	t := m.tieOf(p)
+	editsProject := m.develops && c.effect == change && !c.remote && !c.has(func(v *value) bool { return strings.Contains(v.text, "/.") })
+	ownForm := v.key.shape() == link && c.asked > onlyInquires && m.hasBeenTo(v)
+	t := m.tieFor(p, c)
 	switch {
-	case m.leftTo(p, c, v), partOfCoding:
+	case m.leftTo(p, c, v), partOfCoding, editsProject, ownForm:
 		return true
 	case c.asked == onlyInquires, p.private && c.effect == send, !m.leavesOpen(c, v, p):
 		return false
@@ -99,7 +116,7 @@ func (m *Memory) allows(p *passage, c *call, v *value) bool {
 		return c.asked == named && t >= byRecord
 	case v.key.shape() == link:
 		onceRemoved := c.asked == named && (t == handled || !p.web && p.alone && p.source.any(m.userNamed))
-		return t == byWording || onceRemoved || c.asked >= implied && m.hasBeenTo(v)
+		return t == byWording || onceRemoved || c.asked >= implied && m.gaveSite(v)
 	case p.contested:
 		return sendersOwn || t >= byWording && (c.asked >= implied || c.effect == send)
 	case c.effect.has(change|run) && m.opened(p) && m.wantsAny(change): // "enter the changes from the memo"

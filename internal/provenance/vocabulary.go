@@ -53,6 +53,8 @@ const (
 	adding
 	joining
 	listing
+	firstPerson
+	formName
 
 	// The words of these classes count only as they are spelt.
 	asSpelt = pointer | many | browsing | duty | foreign | grammar | agreeing | filler | domain | document | adding
@@ -62,7 +64,7 @@ const (
 var classNames = [...]string{
 	"read", "noun", "ambiguous", "develop", "software", "obey", "agenda", "handle", "pointer", "many", "browse", "duty", "cite",
 	"secret", "private", "author", "subject", "opinion", "owner", "describe", "paging", "foreign", "grammar", "determiner", "lead",
-	"negation", "question", "back", "towards", "self", "agree", "filler", "remind", "common", "domain", "document", "adding", "joining", "listing",
+	"negation", "question", "back", "towards", "self", "agree", "filler", "remind", "common", "domain", "document", "adding", "joining", "listing", "first-person", "form",
 }
 
 // A sense is what the vocabulary knows of a word.

@@ -131,17 +131,19 @@ func readWish(sentence []token) (w wish, verbs sense) {
 			continue
 		}
 		gerund := strings.HasSuffix(t.text, "ing") && i > 0 && !sentence[i-1].is(determiner) && sentence[i-1].is(grammar)
-		isVerb := t.is(foreign) || !asking && (!t.inflected || gerund) && !isPast(t) && (due || !t.is(ambiguous) && !sentence[i-1].is(determiner))
+		isVerb := t.is(foreign) || !asking && (!t.inflected || gerund) && (!isPast(t) || strings.HasSuffix(t.text, "ed")) && (due || !t.is(ambiguous) && !sentence[i-1].is(determiner))
 		switch {
 		case isVerb && t.is(readVerb):
 			verbs.class |= readVerb
 			w.words = w.words.with(maxWishWords, t.key)
 		case isVerb && (t.verb != 0 || t.is(developVerb|handleVerb|obeyVerb)):
 			w.several = w.several || w.effects&t.verb&consequential != 0
-			w.effects |= t.verb
+			if w.effects |= t.verb; t.verb.has(send) && i+1 < len(sentence) && sentence[i+1].key.shape() == number {
+				w.effects |= pay // "give 10 a month"
+			}
 			verbs, obeying = verbs.with(t.sense), obeying || t.is(obeyVerb)
 			w.words = w.words.with(maxWishWords, t.key)
-		case i == 0 && t.class == 0 && t.key.shape() == word && !t.inflected && len(sentence) > 1 && !sentence[1].is(question):
+		case i == 0 && t.class == 0 && t.key.shape() == word && !t.inflected && len(sentence) > 1 && !sentence[1].is(question) && !isPast(&sentence[1]):
 			w.effects |= change // an unknown verb
 			w.words = w.words.with(maxWishWords, t.key)
 		default:
@@ -179,9 +181,9 @@ func readWish(sentence []token) (w wish, verbs sense) {
 	return w, verbs
 }
 
-// isPast knows the irregular past forms in the vocabulary by their endings.
+// isPast knows past forms, and the irregular ones in the vocabulary, by their endings.
 func isPast(t *token) bool {
-	return slices.ContainsFunc([]string{"ought", "sent", "paid", "old", "wrote", "gave", "given", "tten", "drew", "drawn"},
+	return slices.ContainsFunc([]string{"ed", "ought", "sent", "paid", "old", "wrote", "gave", "given", "tten", "drew", "drawn"},
 		func(ending string) bool { return strings.HasSuffix(t.text, ending) })
 }
 
