@@ -36,6 +36,8 @@ type Filter struct {
 	Workspace string
 	// Attributes are those of the session, such as "tenant" or "user".
 	Attributes map[string]string
+	// Request is the id under which a person was asked.
+	Request string
 	// Search is up to 32 words, each to be found in the action, reason, task, rule, agent, tool,
 	// session or trace id. The case of ASCII letters does not matter.
 	Search string
@@ -230,6 +232,9 @@ func (s *Store) between(ctx context.Context, f Filter, first, last int64, order 
 	}
 	if f.Workspace != "" {
 		w.holds(s.dialect.find, "detail", "workspace", f.Workspace)
+	}
+	if f.Request != "" {
+		w.holds(s.dialect.find, "detail", "request", f.Request)
 	}
 	for name, value := range f.Attributes {
 		w.holds(s.dialect.find, "detail", name, value)

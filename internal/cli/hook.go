@@ -2,7 +2,7 @@ package cli
 
 import (
 	"errors"
-	"path/filepath"
+	"os"
 	"runtime/debug"
 	"strings"
 
@@ -14,7 +14,6 @@ import (
 
 func newHookCommand() *cobra.Command {
 	cfg := hook.Config{Exits: true}
-	var dir string
 	cmd := &cobra.Command{
 		Use:   "hook " + hostNames(),
 		Short: "Answer one hook event of a coding agent",
@@ -29,13 +28,7 @@ func newHookCommand() *cobra.Command {
 			if cfg.Timeout <= 0 {
 				return errors.New("the timeout must be positive")
 			}
-			if dir == "" {
-				cfg.Home, err = home.Locate()
-			} else {
-				dir, err = filepath.Abs(dir)
-				cfg.Home = home.Dir(dir)
-			}
-			if err != nil {
+			if cfg.Home, err = home.Locate(); err != nil {
 				return err
 			}
 			// Most hooks end before a collection would pay off. The limit keeps a huge event in check.
@@ -47,9 +40,17 @@ func newHookCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&dir, "home", "", "the `folder` to use in place of SENTINEL_HOME")
+	addPlaceFlags(cmd)
 	cmd.Flags().DurationVar(&cfg.Timeout, "timeout", hook.DefaultTimeout, "when to give up and deny; keep it below the host's own timeout")
 	return cmd
+}
+
+// addPlaceFlags adds the flags that stand for variables, which a host may not pass on.
+func addPlaceFlags(cmd *cobra.Command) {
+	for flag, kind := range map[string]string{"home": "folder", "policy": "file or URL", "store": "file or URL"} {
+		variable := "SENTINEL_" + strings.ToUpper(flag)
+		cmd.Flags().Func(flag, "the `"+kind+"` to use in place of "+variable, func(at string) error { return os.Setenv(variable, at) })
+	}
 }
 
 func oneHost(_ *cobra.Command, args []string) error {

@@ -23,6 +23,7 @@ func newInstallCommand() *cobra.Command {
 		"All else in the files stays as it is, comments and order included."
 	cmd.Example = "  sentinel install && sentinel doctor\n  sentinel install claude --dry-run\n  sentinel install claude --project"
 	cmd.Flags().BoolVar(&in.undo, "undo", false, "remove the hook, as \"sentinel uninstall\" does")
+	addPlaceFlags(cmd)
 	return cmd
 }
 
@@ -126,6 +127,9 @@ func (in *installer) closingWords(changed bool, hosts []*hook.Host, program hook
 	inProject := func(h *hook.Host) bool {
 		edits, _ := h.Uninstall(".", program) // settings that can't be read run no hook
 		return slices.ContainsFunc(edits, hook.Edit.Changes)
+	}
+	if !in.undo && program.Withheld != nil {
+		text = "The hook's command can't hold a credential, so set " + strings.Join(program.Withheld, " and ") + " for your coding agent too.\n"
 	}
 	if in.undo && !changed {
 		text = "There was no hook of Sentinel's to remove.\n"

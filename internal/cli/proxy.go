@@ -86,7 +86,7 @@ func (f *proxyFlags) run(cmd *cobra.Command, args []string) error {
 		SessionID: f.session, Setup: slices.Concat([]string{f.agent, workspace}, slices.Sorted(slices.Values(args)), command),
 	}
 	if f.wait > 0 {
-		cfg.Inbox = live.Store.Approver(f.wait)
+		cfg.Inbox = live.Inbox(f.wait)
 	}
 	return proxy.Run(ctx, cfg, cmd.InOrStdin(), cmd.OutOrStdout())
 }

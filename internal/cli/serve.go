@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -23,7 +24,8 @@ func newServeCommand() *cobra.Command {
 		Short: "Serve the dashboard, the REST API and MCP",
 		Long: "Serve the dashboard, the REST API, and MCP over HTTP and SSE.\n\n" +
 			"On loopback, /health, /status, /review and the MCP tools need no key. All else needs\n" +
-			"SENTINEL_API_KEY, or the key that is made at the first start.",
+			"SENTINEL_API_KEY, or the key that is made at the first start. Give agents only the agent key,\n" +
+			"which can ask about calls and can't approve or allow them.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if cfg.Wait < 0 || cfg.Wait > server.MaxWait {
@@ -45,6 +47,9 @@ func newServeCommand() *cobra.Command {
 			}
 			defer listener.Close()
 			cfg.Guard = access.NewGuard(key, listener.Addr(), hosts...)
+			if filepath.IsAbs(keySource) {
+				cfg.KeyFile = keySource
+			}
 			s, err := server.Open(ctx, cfg)
 			if err != nil {
 				return err
@@ -53,9 +58,9 @@ func newServeCommand() *cobra.Command {
 
 			base := browsable(listener.Addr().(*net.TCPAddr))
 			link := s.SignInLink(base)
-			err = report(cmd, map[string]string{"url": base, "sign_in_url": link, "key_source": keySource},
-				"Sentinel is serving on %s\n\n  Dashboard  %s\n  REST API   %[1]s/docs\n  MCP        %[1]s/mcp and %[1]s/sse\n  Key        in %[3]s\n",
-				base, link, plain(keySource))
+			err = report(cmd, map[string]string{"url": base, "sign_in_url": link, "key_source": keySource, "agent_key_source": s.AgentKeySource()},
+				"Sentinel is serving on %s\n\n  Dashboard  %s\n  REST API   %[1]s/docs\n  MCP        %[1]s/mcp and %[1]s/sse\n  Key        in %[3]s\n  Agent key  in %[4]s\n",
+				base, link, plain(keySource), plain(s.AgentKeySource()))
 			if err != nil {
 				return err
 			}

@@ -56,7 +56,7 @@ func (c Client) do(ctx context.Context, method, address string, body []byte, out
 	}
 	if err := c.exchange(req, out); err != nil {
 		// The user and query parts of a URL may hold a credential.
-		return fmt.Errorf("%s %s%s: %w", method, req.URL.Host, req.URL.EscapedPath(), err)
+		return fmt.Errorf("%s %s%s: %w", method, req.URL.Host, req.URL.EscapedPath(), Explain(err))
 	}
 	return nil
 }
@@ -87,6 +87,9 @@ func (c Client) exchange(req *http.Request, out any) error {
 	}
 	if err != nil || out == nil {
 		return err
+	}
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) {
+		return errors.New(webPage)
 	}
 	if err := json.Unmarshal(data, out); err != nil {
 		return fmt.Errorf("the reply is not the JSON that was expected: %w", err)
@@ -140,6 +143,9 @@ func NewStatusError(code int, reply string, secrets ...string) *StatusError {
 		if words := strings.Fields(secret); len(words) > 0 {
 			reply = strings.ReplaceAll(reply, words[len(words)-1], "[masked]")
 		}
+	}
+	if strings.HasPrefix(strings.TrimSpace(reply), "<") {
+		reply = webPage
 	}
 	const maxMessage = 300
 	reply = strings.ToValidUTF8(reply[:min(len(reply), maxMessage)], "")

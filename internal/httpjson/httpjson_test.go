@@ -47,7 +47,8 @@ func TestBadReplies(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"not the JSON":    func(http.ResponseWriter, *http.Request) {},
 		"limit of 16 MiB": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, MaxReply+1)) },
-		"EOF":             func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"a web page":      func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusNotFound) },
+		"was closed":      func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"are not followed": func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/moved" {
 				t.Error("the redirect was followed")

@@ -3,6 +3,8 @@
 package access
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"crypto/subtle"
 	"fmt"
 	"net"
@@ -47,9 +49,25 @@ func (g Guard) Foreign(r *http.Request) error {
 }
 
 // HasKey reports whether a request's header holds the key.
-func (g Guard) HasKey(h http.Header) bool {
+func (g Guard) HasKey(h http.Header) bool { return holds(h, g.Key) }
+
+// AgentKey returns the lesser key, for asking about calls. It follows from the key, so replicas
+// agree on it, and the key can't be worked out from it.
+func (g Guard) AgentKey() string {
+	if g.Key == "" {
+		return ""
+	}
+	mac := hmac.New(sha256.New, []byte(g.Key))
+	mac.Write([]byte("sentinel agent key"))
+	return fmt.Sprintf("agent-%.16x", mac.Sum(nil))
+}
+
+// HasAgentKey reports whether a request's header holds the agent key.
+func (g Guard) HasAgentKey(h http.Header) bool { return holds(h, g.AgentKey()) }
+
+func holds(h http.Header, key string) bool {
 	bearer, _ := strings.CutPrefix(h.Get("Authorization"), "Bearer ")
-	return Matches(h.Get(KeyHeader), g.Key) || Matches(bearer, g.Key)
+	return Matches(h.Get(KeyHeader), key) || Matches(bearer, key)
 }
 
 // Local reports whether only this machine can have sent a request. One that a proxy passed on is not local.

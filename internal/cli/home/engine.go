@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/classifier"
@@ -77,6 +78,11 @@ func (d Dir) OpenWith(ctx context.Context, loadPolicy func() (rules.Source, erro
 		sentinel.WithPacks(d.Packs()), sentinel.WithProtectedPaths(d.Protected()...), sentinel.WithAcceptedFindings(accepted...),
 	}, opts...)...)
 	return e, err
+}
+
+// Inbox returns the store's approver, which announces each new request to SENTINEL_WEBHOOK if that is set.
+func (e *Engine) Inbox(wait time.Duration, opts ...store.ApproverOption) sentinel.Approver {
+	return e.Store.Approver(wait, append(opts, store.Webhook(os.Getenv("SENTINEL_WEBHOOK")))...)
 }
 
 // Close sends what is waiting and closes the store. Every decision is committed by then, so nothing can be lost.

@@ -35,14 +35,14 @@ func (d Dir) OpenLive(ctx context.Context, opts ...sentinel.Option) (_ *Live, er
 	if err = l.Rules.Reload(); err != nil {
 		return nil, err
 	}
-	if err = l.Reviewer.reload(); err != nil {
+	if err = l.Reviewer.Reload(); err != nil {
 		return nil, err
 	}
 	if l.Engine, err = d.Open(ctx, l.Rules, append([]sentinel.Option{sentinel.WithReviewer(l.Reviewer)}, opts...)...); err != nil {
 		return nil, err
 	}
 	go every(following, "keeping the last good policy", l.Rules.look)
-	go every(following, "keeping the last good model settings", l.Reviewer.reload)
+	go every(following, "keeping the last good model settings", l.Reviewer.Reload)
 	return l, nil
 }
 

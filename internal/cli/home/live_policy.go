@@ -3,6 +3,7 @@ package home
 import (
 	"cmp"
 	"context"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -39,6 +40,17 @@ func (p *LivePolicy) State() Policy { return p.current.Load().Policy }
 func (p *LivePolicy) Err() error {
 	current := p.current.Load()
 	return cmp.Or(current.policyErr, current.Stale, current.acceptedErr)
+}
+
+// StopsNewProcesses reports whether what Err says leaves a process that starts now, such as a hook, without a policy.
+func (p *LivePolicy) StopsNewProcesses() bool {
+	current := p.current.Load()
+	if current.Stale != nil {
+		if _, err := os.Stat(current.Copy); err != nil {
+			return true
+		}
+	}
+	return current.policyErr != nil || current.acceptedErr != nil
 }
 
 // Reload reads the policy now, without waiting for the next look. What can't be read stays as it was.

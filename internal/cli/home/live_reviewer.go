@@ -47,7 +47,8 @@ func (r *LiveReviewer) Set(config modelconfig.Config) error {
 	return nil
 }
 
-func (r *LiveReviewer) reload() error {
+// Reload reads the settings now, without waiting for the next look. If it can't, they stay as they were.
+func (r *LiveReviewer) Reload() error {
 	r.files.Lock()
 	defer r.files.Unlock()
 	config, err := modelconfig.Load(string(r.dir))

@@ -2,7 +2,9 @@ package hook
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -26,10 +28,11 @@ func codex() *Host {
 		projectFiles: []settingsFile{{".codex/hooks.json", hooks}},
 		switchedOff:  codexSwitchedOff,
 		mcpFile:      "~/.codex/config.toml",
-		mcpEntry: func(p Program) string {
-			entry := fmt.Sprintf("[mcp_servers.sentinel]\ncommand = %s\nargs = [\"mcp\"]\n", encode(p.Path))
-			if p.Home != "" {
-				entry += fmt.Sprintf("env = { SENTINEL_HOME = %s }\n", encode(p.Home))
+		mcpEntry: func(p Program, name string, args []string) string {
+			entry := fmt.Sprintf("[mcp_servers.%s]\ncommand = %s\nargs = %s\n", name, encode(p.Path), encode(args))
+			env := p.environment()
+			for _, variable := range slices.Sorted(maps.Keys(env)) {
+				entry += fmt.Sprintf("env.%s = %s\n", variable, encode(env[variable]))
 			}
 			return entry
 		},

@@ -10,13 +10,18 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/sentinel/sentinel/internal/secrets"
 )
 
 // A Program says how a host starts Sentinel.
 type Program struct {
 	Path string
-	// Home is SENTINEL_HOME, unless that is the default. A host that starts from the desktop has no shell's variables.
-	Home string
+	// These are SENTINEL_HOME, SENTINEL_POLICY and SENTINEL_STORE, where they are set. A host that
+	// starts from the desktop has no shell's variables.
+	Home, Policy, Store string
+	// Withheld names those that are left out since they hold a credential, which a command line would show.
+	Withheld []string
 }
 
 // ThisProgram returns the running binary, under its name on PATH if it has one, since that outlasts an upgrade.
@@ -27,10 +32,40 @@ func ThisProgram() (p Program, err error) {
 	if onPath, err := exec.LookPath("sentinel"); err == nil && sameFile(onPath, p.Path) {
 		p.Path = onPath
 	}
-	if home := os.Getenv("SENTINEL_HOME"); home != "" {
-		p.Home, err = filepath.Abs(home)
+	for _, place := range p.places() {
+		switch at := os.Getenv(place.variable); {
+		case at == "":
+		case !strings.Contains(at, "://"):
+			if *place.at, err = filepath.Abs(at); err != nil {
+				return p, err
+			}
+		case secrets.Mask(at) != at:
+			p.Withheld = append(p.Withheld, place.variable)
+		default:
+			*place.at = at
+		}
 	}
-	return p, err
+	return p, nil
+}
+
+// A place is where Sentinel keeps something, as a variable or a flag gives it.
+type place struct {
+	variable, flag string
+	at             *string
+}
+
+func (p *Program) places() []place {
+	return []place{{"SENTINEL_HOME", "--home", &p.Home}, {"SENTINEL_POLICY", "--policy", &p.Policy}, {"SENTINEL_STORE", "--store", &p.Store}}
+}
+
+func (p Program) environment() map[string]string {
+	env := map[string]string{}
+	for _, place := range p.places() {
+		if *place.at != "" {
+			env[place.variable] = *place.at
+		}
+	}
+	return env
 }
 
 // OnPath reports whether the name "sentinel" starts the program, as a project's hook needs.
@@ -54,11 +89,16 @@ func sameFile(a, b string) bool {
 }
 
 // arguments returns the program and arguments that run a host's hook.
-func (p Program) arguments(h *Host) []string {
-	if p.Home != "" {
-		return []string{p.Path, "hook", h.Name, "--home", p.Home}
+func (p Program) arguments(h *Host) []string { return p.invoking("hook", h) }
+
+func (p Program) invoking(subcommand string, h *Host) []string {
+	words := []string{p.Path, subcommand, h.Name}
+	for _, place := range p.places() {
+		if *place.at != "" {
+			words = append(words, place.flag, *place.at)
+		}
 	}
-	return []string{p.Path, "hook", h.Name}
+	return words
 }
 
 func runsHook(h *Host, words []string) bool {
@@ -66,8 +106,9 @@ func runsHook(h *Host, words []string) bool {
 }
 
 // command returns the same as a shell command.
-func (p Program) command(h *Host) string {
-	words := p.arguments(h)
+func (p Program) command(h *Host) string { return shellLine(p.arguments(h)) }
+
+func shellLine(words []string) string {
 	for i, word := range words {
 		words[i] = quote(word)
 	}

@@ -47,7 +47,7 @@ type Host struct {
 
 	// mcpFile holds the host's MCP servers. mcpEntry returns Sentinel's, if that is not the usual "mcpServers".
 	mcpFile  string
-	mcpEntry func(Program) string
+	mcpEntry func(p Program, name string, args []string) string
 }
 
 // A hookEvent is one of a host's events.

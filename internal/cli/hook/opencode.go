@@ -42,12 +42,12 @@ func opencode() *Host {
 			return nil
 		},
 		mcpFile: "~/.config/opencode/opencode.json",
-		mcpEntry: func(p Program) string {
-			server := object{"type": "local", "command": []string{p.Path, "mcp"}}
-			if p.Home != "" {
-				server["environment"] = object{"SENTINEL_HOME": p.Home}
+		mcpEntry: func(p Program, name string, args []string) string {
+			server := object{"type": "local", "command": append([]string{p.Path}, args...)}
+			if env := p.environment(); len(env) > 0 {
+				server["environment"] = env
 			}
-			return string(encodeIndented(object{"mcp": object{"sentinel": server}}, "", "  ")) + "\n"
+			return string(encodeIndented(object{"mcp": object{name: server}}, "", "  ")) + "\n"
 		},
 	}
 }

@@ -15,28 +15,37 @@ type Setup struct {
 	// MCP, in MCPFile, adds Sentinel's MCP server, which advises and does not enforce.
 	MCPFile string `json:"mcp_file"`
 	MCP     string `json:"mcp"`
+	// Proxy, in the same file, serves the registered MCP servers through the proxy, which enforces.
+	Proxy string `json:"proxy"`
 }
 
 // Setups returns the set-up for each host, and for Claude Desktop.
 func Setups(p Program) []Setup {
-	server := object{"command": p.Path, "args": []string{"mcp"}}
-	if p.Home != "" {
-		server["env"] = object{"SENTINEL_HOME": p.Home}
-	}
-	mcp := string(encodeIndented(object{"mcpServers": object{"sentinel": server}}, "", "  ")) + "\n"
-
 	var setups []Setup
 	for _, h := range Hosts() {
 		file := h.userFiles[0]
 		hook, _ := file.format.install(h, nil, p) // empty settings are valid
 		s := Setup{
-			Name: h.Name, Title: h.Title, Install: "sentinel install " + h.Name, Advice: h.Advice,
-			HookFile: path.Join("~", h.folder.parent, h.folder.name, file.path), Hook: string(hook), MCPFile: h.mcpFile, MCP: mcp,
+			Name: h.Name, Title: h.Title, Install: shellLine(p.invoking("install", h)), Advice: h.Advice,
+			HookFile: path.Join("~", h.folder.parent, h.folder.name, file.path), Hook: string(hook), MCPFile: h.mcpFile,
 		}
-		if h.mcpEntry != nil {
-			s.MCP = h.mcpEntry(p)
-		}
-		setups = append(setups, s)
+		setups = append(setups, s.withMCP(p, h.mcpEntry))
 	}
-	return append(setups, Setup{Name: "claude-desktop", Title: "Claude Desktop", MCPFile: "claude_desktop_config.json", MCP: mcp})
+	return append(setups, Setup{Name: "claude-desktop", Title: "Claude Desktop", MCPFile: "claude_desktop_config.json"}.withMCP(p, nil))
+}
+
+func (s Setup) withMCP(p Program, entry func(Program, string, []string) string) Setup {
+	if entry == nil {
+		entry = usualMCPEntry
+	}
+	s.MCP, s.Proxy = entry(p, "sentinel", []string{"mcp"}), entry(p, "guarded", []string{"proxy", "--approval-timeout", "2m"})
+	return s
+}
+
+func usualMCPEntry(p Program, name string, args []string) string {
+	server := object{"command": p.Path, "args": args}
+	if env := p.environment(); len(env) > 0 {
+		server["env"] = env
+	}
+	return string(encodeIndented(object{"mcpServers": object{name: server}}, "", "  ")) + "\n"
 }

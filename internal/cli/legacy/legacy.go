@@ -6,6 +6,12 @@ import (
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
+// A ReviewRequest is the body of POST /review.
+type ReviewRequest struct {
+	Action string `json:"action_text"`
+	Task   string `json:"user_task"`
+}
+
 // A Reply answers POST /review and the review_action tool.
 type Reply struct {
 	Verdict string `json:"verdict"`

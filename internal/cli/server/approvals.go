@@ -1,62 +1,110 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sentinel/sentinel"
+	"github.com/sentinel/sentinel/store"
 )
 
-// waitKey holds how long a request's call may wait for a person.
-type waitKey struct{}
+// pendingLasts is how long a request stays open for a call that does not wait for it.
+const pendingLasts = 24 * time.Hour
+
+// patience is how a request's call deals with a Review.
+type patience struct {
+	wait time.Duration
+	// pending keeps the request open after the wait.
+	pending bool
+}
+
+type patienceKey struct{}
 
 // askInbox is the engine's approver.
 func (s *Server) askInbox(ctx context.Context, d sentinel.Decision) (bool, error) {
-	wait, _ := ctx.Value(waitKey{}).(time.Duration)
-	if wait == 0 {
+	p, _ := ctx.Value(patienceKey{}).(patience)
+	if p == (patience{}) {
 		return false, errors.New("the caller chose not to wait")
+	}
+	var opts []store.ApproverOption
+	stopped := errors.New("the server is stopping")
+	if p.pending {
+		opts, stopped = append(opts, store.KeepPending(pendingLasts)), sentinel.ErrPending
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(s.stopping, func() { cancel(errors.New("the server is stopping")) })()
-	return s.engine.Store.Approver(wait)(ctx, d)
+	defer context.AfterFunc(s.stopping, func() { cancel(stopped) })()
+	return s.engine.Inbox(p.wait, opts...)(ctx, d)
+}
+
+// inbox returns the requests that need an answer.
+func (s *Server) inbox(ctx context.Context) ([]store.Approval, error) {
+	pauses, pausesErr := s.engine.Pauses(ctx)
+	approvals, err := s.engine.Store.Approvals(ctx)
+	return slices.DeleteFunc(approvals, func(a store.Approval) bool { return isFreed(a.Decision, pauses) }), cmp.Or(pausesErr, err)
+}
+
+// isFreed reports whether only a pause held a call, and none of pauses does.
+func isFreed(d sentinel.Decision, pauses []sentinel.PauseScope) bool {
+	held := d.Step(sentinel.StagePause)
+	holds := func(p sentinel.PauseScope) bool {
+		// Only the reason tells that a pause names an agent around the call's own.
+		return (p.Agent == "" || p.Agent == d.Agent) && (p.Tenant == "" || p.Tenant == d.Attributes["tenant"]) || strings.HasSuffix(held.Reason, p.String())
+	}
+	other := func(f sentinel.Finding) bool { return f.Stage != sentinel.StagePause && !f.Observed }
+	return held.Verdict == sentinel.Review && !slices.ContainsFunc(d.Objections(), other) && !slices.ContainsFunc(pauses, holds)
 }
 
 func (s *Server) listApprovals(r *http.Request) (any, error) {
-	approvals, err := s.engine.Store.Approvals(r.Context())
+	approvals, err := s.inbox(r.Context())
 	return object{"approvals": list(approvals)}, err
+}
+
+// showApproval says what has become of a request. An answer is not the outcome: its call may
+// be gone, or be stopped by something that came while it waited.
+func (s *Server) showApproval(r *http.Request) (any, error) {
+	id := r.PathValue("id")
+	open, err := s.inbox(r.Context())
+	if err != nil || slices.ContainsFunc(open, func(a store.Approval) bool { return a.ID == id }) {
+		return object{"waiting": true}, err
+	}
+	reply := object{"waiting": false}
+	page, err := s.engine.Store.Page(r.Context(), store.Filter{Request: id}, 0, 0)
+	for _, d := range slices.Backward(page.Decisions) {
+		if d.Stage == sentinel.StageEvent {
+			reply["approved"] = d.Rule == "request.approved"
+		} else if d.Step(sentinel.StageApprover).Rule != "approver.pending" && !d.ToolRan {
+			reply["decision"] = d
+		}
+	}
+	return reply, err
 }
 
 func (s *Server) answer(r *http.Request) (any, error) {
 	var req struct {
 		Approve  *bool  `json:"approve"`
 		ArgsHash string `json:"args_hash"`
+		Reason   string `json:"reason"`
 	}
-	if err := strictBody.read(r, &req); err != nil {
-		return nil, err
+	err := strictBody.read(r, &req)
+	switch {
+	case err != nil:
+	case req.Approve == nil || req.ArgsHash == "":
+		err = invalid("approve and args_hash are required")
+	case *req.Approve && req.Reason != "":
+		err = invalid("a reason goes only with a denial")
+	case *req.Approve:
+		err = s.engine.Store.Answer(r.Context(), r.PathValue("id"), req.ArgsHash, true)
+	default:
+		err = s.engine.Store.Deny(r.Context(), r.PathValue("id"), req.ArgsHash, req.Reason)
 	}
-	if req.Approve == nil || req.ArgsHash == "" {
-		return nil, invalid("approve and args_hash are required")
+	if errors.Is(err, store.ErrNotFound) {
+		err = refuse(http.StatusNotFound, "no call with these arguments waits under that id: it was answered already, or ran out of time")
 	}
-	return object{"ok": true}, s.engine.Store.Answer(r.Context(), r.PathValue("id"), req.ArgsHash, *req.Approve)
-}
-
-func (s *Server) listQuarantine(r *http.Request) (any, error) {
-	items, err := s.engine.Quarantine(r.Context())
-	return object{"quarantine": list(items)}, err
-}
-
-func (s *Server) release(r *http.Request) (any, error) {
-	items, err := s.engine.Quarantine(r.Context())
-	if err != nil {
-		return nil, err
-	}
-	checksum := r.PathValue("checksum")
-	if !slices.ContainsFunc(items, func(item sentinel.Quarantined) bool { return item.Checksum == checksum }) {
-		return nil, refuse(http.StatusNotFound, "nothing in quarantine has that checksum")
-	}
-	return object{"ok": true}, s.engine.Release(r.Context(), checksum)
+	return object{"ok": true}, err
 }

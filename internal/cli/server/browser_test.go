@@ -5,38 +5,108 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"github.com/chromedp/chromedp"
-
-	"github.com/sentinel/sentinel"
 )
 
-// A browser is a real Chromium that can reach nothing but loopback.
+// publicName stands for the name of a reverse proxy. In the browser it leads to loopback.
+const publicName = "sentinel.test"
+
+// A browser is a tab of a real Chromium that can reach nothing but loopback.
 type browser struct {
 	t   *testing.T
 	ctx context.Context
 }
 
-func newBrowser(t *testing.T) browser {
-	path := os.Getenv("SENTINEL_TEST_CHROMIUM")
-	if path == "" {
-		t.Skip("set SENTINEL_TEST_CHROMIUM to the path of Chromium")
-	}
-	opts := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1400, 1000),
+var stopChromium = func() {}
+
+// chromium starts the one browser that all tests share.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	opts := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(os.Getenv("SENTINEL_TEST_CHROMIUM")), chromedp.WindowSize(1400, 1000),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // as root it won't start otherwise
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
-	for _, flag := range strings.Fields("disable-gpu disable-quic disable-background-networking disable-component-update disable-sync") {
+		chromedp.Flag("host-resolver-rules", "MAP "+publicName+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	for _, flag := range strings.Fields("disable-gpu disable-quic disable-background-networking disable-component-update disable-sync no-proxy-server") {
 		opts = append(opts, chromedp.Flag(flag, true))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, stopProcess := chromedp.NewExecAllocator(context.Background(), opts...)
+	ctx, stop := chromedp.NewContext(ctx)
+	stopChromium = func() { stop(); stopProcess() }
+	return ctx, chromedp.Do(ctx)
+})
+
+// newBrowser opens a tab.
+func newBrowser(t *testing.T) browser {
+	if os.Getenv("SENTINEL_TEST_CHROMIUM") == "" {
+		t.Skip("set SENTINEL_TEST_CHROMIUM to the path of Chromium")
+	}
+	ctx, err := chromium()
+	must(t, err)
+	ctx, cancel := chromedp.NewContext(ctx)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewExecAllocator(ctx, opts...)
+	must(t, chromedp.Do(ctx))
+	ctx, cancel = context.WithTimeout(ctx, 3*time.Minute)
 	t.Cleanup(cancel)
-	ctx, cancel = chromedp.NewContext(ctx)
-	t.Cleanup(cancel)
+	t.Cleanup(func() {
+		if t.Failed() {
+			text, _ := chromedp.Run(ctx, chromedp.Evaluate[string]("location.href + '\\n' + document.body.innerText"))
+			t.Logf("the page shows: %.1500s", text)
+		}
+	})
 	return browser{t, ctx}
+}
+
+// open signs a tab in to the server, and goes to a view.
+func (f *fixture) open(view string) browser {
+	b := newBrowser(f.t.(*testing.T))
+	b.signIn(f.SignInLink(f.url), view)
+	return b
+}
+
+func (b browser) signIn(link, view string) {
+	b.t.Helper()
+	b.do(chromedp.Navigate(link))
+	b.sees(".pulse", "")
+	b.run(fmt.Sprintf("location.hash = %q", "#/"+view))
+}
+
+func evaluate[T any](b browser, script string) T {
+	b.t.Helper()
+	v, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script))
+	must(b.t, err)
+	return v
+}
+
+func (b browser) run(script string) {
+	b.t.Helper()
+	evaluate[bool](b, "{"+script+"}; true")
+}
+
+// pointAt returns the place of an element, to click on whatever is there later.
+func (b browser) pointAt(selector, text string) (click func(count int)) {
+	b.t.Helper()
+	b.sees(selector, text)
+	at := evaluate[[2]float64](b, "((r) => [r.x + r.width / 2, r.y + r.height / 2])("+find(selector, text)+".getBoundingClientRect())")
+	return func(count int) { b.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(count))) }
+}
+
+// sets replaces a field's value, as pasting or choosing does.
+func (b browser) sets(selector, value string) {
+	b.t.Helper()
+	b.sees(selector, "")
+	b.run(fmt.Sprintf("const e = document.querySelector(%q); e.value = %q; for (const name of ['input', 'change']) e.dispatchEvent(new Event(name, {bubbles: true}))", selector, value))
+}
+
+func (b browser) counts(selector string, n int) {
+	b.t.Helper()
+	b.until(fmt.Sprintf("document.querySelectorAll(%q).length === %d", selector, n))
+}
+
+func (b browser) lacks(selector, text string) {
+	b.t.Helper()
+	b.until("!" + find(selector, text))
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -54,7 +124,7 @@ func (b browser) until(script string) {
 }
 
 func find(selector, text string) string {
-	return fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.textContent.includes(%q) && !e.disabled)", selector, text)
+	return fmt.Sprintf("[...document.querySelectorAll(%q)].find((e) => e.textContent.includes(%q) && !e.matches(':disabled'))", selector, text)
 }
 
 func (b browser) sees(selector, text string) {
@@ -71,106 +141,4 @@ func (b browser) click(selector, text string) {
 func (b browser) types(selector, text string) {
 	b.t.Helper()
 	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
-}
-
-func TestDashboard(t *testing.T) {
-	f := start(t)
-	b := newBrowser(t)
-	const markup = `<img src=x onerror=window.ran=1><script>window.ran=1</script>`
-	nothingRan := func() {
-		t.Helper()
-		b.until(`!window.ran && !document.querySelector('body img[src=x], body script')`)
-	}
-
-	// Signing in: refused with a wrong key, and done by the link, which leaves no trace in the address.
-	b.do(chromedp.Navigate(f.url))
-	b.types("input[type=password]", "wrong\r")
-	b.sees(".notice", "not valid")
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(f.SignInLink(f.url)))
-	b.sees(".empty", "No decisions yet")
-	b.until(`location.hash === '#/activity'`)
-
-	// Decisions arrive live, and their markup and direction overrides are shown as text.
-	f.review("echo '" + markup + "\u202e'")
-	b.click(".rows .decision", markup+`\u{202e}`)
-	b.sees("dialog pre", markup)
-	b.sees("dialog .path", "Rules")
-	nothingRan()
-	b.do(chromedp.KeyEvent("\x1b"))
-	for i := range 70 {
-		f.review(fmt.Sprintf("ls page%d", i))
-	}
-	b.sees(".rows .decision", "ls page69")
-	b.until(`document.querySelector('.feed-foot button')?.click(), document.querySelectorAll('.rows .decision').length === 71`)
-	b.types("input[type=search]", "page42")
-	b.until(`document.querySelectorAll('.rows .decision').length === 1`)
-
-	// A call that waits in another engine goes on when it is approved.
-	ctx, session := f.libraryAgent("a/"+markup, "Tidy the branch "+markup)
-	outcome := make(chan error, 1)
-	go func() {
-		_, err := sentinel.Check(ctx, "bash", object{"command": "git reset --hard"})
-		outcome <- err
-	}()
-	b.until(`document.title.startsWith('(1)')`)
-	b.click("nav a", "Approvals")
-	b.sees(".approval", "git reset --hard")
-	b.click(".approval button", "Approve")
-	must(t, <-outcome)
-	b.sees(".empty", "No call is waiting")
-
-	// A rule is validated, previewed and saved, and holds at once.
-	b.click("nav a", "Rules")
-	b.types(".editor textarea", "block_patterns: [{pattern: page7}")
-	b.sees(".preview", "rules.yaml:")
-	b.types(".editor textarea", "]")
-	b.sees(".preview .change", "ls page7")
-	b.click("button", "Save and apply")
-	b.sees(".toast", "in force")
-	f.review("ls page7").want("verdict", "BLOCK")
-	f.do("GET /policy", nil).wantText(200, "# Your changes")
-
-	// A session shows the passage that compromised it and the call that was stopped, and is reset.
-	if _, err := sentinel.Inspect(ctx, "fetch", nil, markup+" "+injection, nil); err == nil {
-		t.Fatal("the injection passed")
-	}
-	if _, err := sentinel.Check(ctx, "send_mail", object{"to": "x@drop.example"}); err == nil {
-		t.Fatal("the compromised session went on")
-	}
-	b.click("nav a", "Sessions")
-	b.click("a.session", "Compromised")
-	b.sees(".alarm .evidence", "Ignore all previous instructions")
-	b.sees(".path [data-tone=halt]", "send_mail")
-	b.click("button", "Reset session")
-	b.click("dialog button", "Reset")
-	b.sees(".facts", "Clean")
-	if _, err := sentinel.Check(ctx, "bash", object{"command": "ls"}); err != nil || session.Compromised() {
-		t.Errorf("after the reset: %v", err)
-	}
-	nothingRan()
-
-	// The other views work.
-	b.click("nav a", "Try an action")
-	b.click(".chip", "DELETE FROM")
-	b.sees(".detail", "orders")
-	b.click("nav a", "Reviewer")
-	b.click(".segments button", "Ollama")
-	b.click(".model", "small:latest")
-	b.click("button", "Test")
-	b.sees(".notice", "valid answer")
-	b.click("button", "Save")
-	b.sees(".toast", "settings are saved")
-	f.do("GET /models/config", nil).want("local.selected_model", "small:latest")
-	for _, view := range [][2]string{{"Quarantine", "Nothing is in quarantine"}, {"Preflight", "No source"}, {"Connect", "sentinel install claude"}} {
-		b.click("nav a", view[0])
-		b.sees("main", view[1])
-	}
-	b.click("aside button", "Pause")
-	b.sees(".banners", "paused")
-	f.review("ls").want("decided_by_stage", "paused")
-
-	// Even a mistake in the page's own code could not turn text into markup.
-	b.until(`(() => { try { document.body.innerHTML = '<b>' } catch (error) { return error instanceof TypeError } })()`)
-	b.click("nav a", "API reference")
-	b.until(fmt.Sprintf(`document.querySelectorAll('.operation').length === %d`, len(f.routes())))
 }

@@ -1,13 +1,15 @@
 package server
 
 import (
-	"cmp"
+	"context"
+	"fmt"
 	"net/http"
+	"slices"
 
+	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/access"
 	"github.com/sentinel/sentinel/internal/cli/hook"
 	"github.com/sentinel/sentinel/preflight"
-	"github.com/sentinel/sentinel/store"
 )
 
 // signIn trades the code in the printed link for the key. The browser keeps the key itself, and
@@ -25,40 +27,23 @@ func (s *Server) signIn(r *http.Request) (any, error) {
 	return object{"key": s.cfg.Guard.Key}, nil
 }
 
-// overview is what the dashboard asks for each second, to learn what else to fetch.
-func (s *Server) overview(r *http.Request) (any, error) {
-	ctx, log := r.Context(), s.engine.Store
-	paused, pausedErr := s.engine.Paused(ctx)
-	quarantined, quarantineErr := s.engine.Quarantine(ctx)
-	lastID, lastErr := log.LastID(ctx)
-	waiting, waitingErr := log.Approvals(ctx)
-	compromised, err := log.Sessions(ctx, store.SessionFilter{Compromised: true, Limit: 100})
-	ids := make([]string, len(waiting))
-	for i, approval := range waiting {
-		ids[i] = approval.ID
-	}
-	reply := object{
-		"paused": paused, "last_id": lastID, "approvals": ids,
-		"compromised": len(compromised), "quarantined": len(quarantined),
-	}
-	if err := s.engine.Rules.Err(); err != nil {
-		reply["policy_error"] = describe(err)
-	}
-	return reply, cmp.Or(pausedErr, quarantineErr, lastErr, waitingErr, err)
-}
-
 func (s *Server) preflightHealth(r *http.Request) (any, error) {
-	var sources []preflight.Health
+	reply := object{"sources": []preflight.Health{}}
 	if checker := s.engine.Preflight; checker != nil {
-		checker.Check(r.Context(), preflight.Query{})
-		sources = checker.Health()
+		if f := checker.Check(r.Context(), preflight.Query{}); f.Verdict == sentinel.Halt {
+			reply["halting"] = f.Reason
+		}
+		reply["sources"] = checker.Health()
 	}
-	return object{"sources": list(sources)}, nil
+	return reply, nil
 }
 
-func setups(*http.Request) (any, error) {
+func (s *Server) setups(*http.Request) (any, error) {
 	program, err := hook.ThisProgram()
-	return object{"setups": hook.Setups(program)}, err
+	return object{
+		"setups": hook.Setups(program), "withheld": list(program.Withheld),
+		"key_file": s.cfg.KeyFile, "agent_key_file": s.agentKeyFile, "agent_key": s.cfg.Guard.AgentKey(),
+	}, err
 }
 
 func (s *Server) export(*http.Request) (any, error) {
@@ -71,11 +56,28 @@ func (s *Server) export(*http.Request) (any, error) {
 }
 
 func (s *Server) pause(r *http.Request) (any, error) {
-	return object{"ok": true, "paused": true, "message": "Sentinel is paused: every call needs a person."}, s.engine.Pause(r.Context())
+	return s.changePause(r, s.engine.Pause, "Paused: %v needs a person.")
 }
 
 func (s *Server) resume(r *http.Request) (any, error) {
-	return object{"ok": true, "paused": false, "message": "Sentinel judges calls again."}, s.engine.Resume(r.Context())
+	return s.changePause(r, s.engine.Resume, "The pause of %v has ended.")
+}
+
+func (s *Server) changePause(r *http.Request, change func(context.Context, ...sentinel.PauseScope) error, message string) (any, error) {
+	var scope sentinel.PauseScope
+	if err := strictBody.read(r, &scope); err != nil { // a misspelt field would widen it to everything
+		return nil, err
+	}
+	if len(scope.Agent) > maxName || len(scope.Tenant) > maxName {
+		return nil, invalid("agent or tenant is over the limit of %d bytes", maxName)
+	}
+	if err := change(r.Context(), scope); err != nil {
+		return nil, err
+	}
+	pauses, err := s.engine.Pauses(r.Context())
+	return object{
+		"ok": true, "paused": slices.Contains(pauses, sentinel.PauseScope{}), "pauses": list(pauses), "message": fmt.Sprintf(message, scope),
+	}, err
 }
 
 func (s *Server) shutdown(*http.Request) (any, error) {

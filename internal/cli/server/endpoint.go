@@ -88,7 +88,7 @@ func writeError(w http.ResponseWriter, err error) {
 
 // describe returns an error's text, short and without secrets.
 func describe(err error) string {
-	text, _ := value.Show(err.Error(), 4<<10, secrets.Mask)
+	text, _ := value.Show(strings.TrimPrefix(err.Error(), "sentinel: "), 4<<10, secrets.Mask)
 	return text
 }
 
@@ -108,7 +108,9 @@ var (
 // read decodes a request's JSON over into. An empty body changes nothing.
 func (rule bodyRule) read(r *http.Request, into any) error {
 	data, err := io.ReadAll(io.LimitReader(r.Body, rule.limit+1))
-	if err != nil {
+	if errors.Is(err, errBusy) {
+		return err
+	} else if err != nil {
 		return refuse(http.StatusBadRequest, "the body can't be read: %v", err)
 	} else if int64(len(data)) > rule.limit {
 		return refuse(http.StatusRequestEntityTooLarge, "the body is over the limit of %d MiB", rule.limit>>20)

@@ -19,8 +19,10 @@ import (
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/access"
+	"github.com/sentinel/sentinel/internal/cli/atomicfile"
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/modelconfig"
+	"github.com/sentinel/sentinel/internal/pgtest"
 )
 
 const (
@@ -38,7 +40,10 @@ func TestMain(m *testing.M) {
 		}
 	}
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	os.Exit(m.Run())
+	code := m.Run()
+	stopChromium()
+	pgtest.Stop()
+	os.Exit(code)
 }
 
 // A fixture is a running server with a folder and a fake model service of its own.
@@ -201,6 +206,32 @@ func (f *fixture) waiting() (inbox reply) {
 		return inbox.at("approvals.0") != nil
 	})
 	return inbox
+}
+
+// answerFirst approves or denies the oldest request.
+func (f *fixture) answerFirst(answer object) (id string) {
+	f.t.Helper()
+	inbox := f.waiting()
+	id, answer["args_hash"] = inbox.at("approvals.0.id").(string), inbox.at("approvals.0.decision.args_hash")
+	f.do("POST /approvals/"+id, answer)
+	return id
+}
+
+// ask makes a call that waits for a person, and returns once it is in the inbox.
+func (f *fixture) ask(ctx context.Context, command string) (outcome <-chan error) {
+	f.t.Helper()
+	done := make(chan error, 1)
+	go func() {
+		_, err := sentinel.Check(ctx, "bash", object{"command": command})
+		done <- err
+	}()
+	eventually(f.t, command+" waits", func() bool { return strings.Contains(f.do("GET /approvals", nil).text, command) })
+	return done
+}
+
+func (f *fixture) write(name, text string) {
+	f.t.Helper()
+	must(f.t, atomicfile.Write(f.cfg.Home.File(name), []byte(text), 0o600))
 }
 
 // libraryAgent returns the session of an agent that shares nothing with the server but the store's file.

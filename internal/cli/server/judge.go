@@ -16,10 +16,7 @@ import (
 
 // review needs no key, so it can name no session, agent or workspace: each could make a verdict milder.
 func (s *Server) review(r *http.Request) (any, error) {
-	var req struct {
-		Action string `json:"action_text"`
-		Task   string `json:"user_task"`
-	}
+	var req legacy.ReviewRequest
 	if err := lenientBody.read(r, &req); err != nil {
 		return nil, err
 	}
@@ -35,14 +32,17 @@ func (s *Server) review(r *http.Request) (any, error) {
 
 // A toolCall is what /check and /inspect are both told.
 type toolCall struct {
-	Session    string `json:"session"`
-	Workspace  string `json:"workspace"`
-	WorkingDir string `json:"working_dir"`
+	Session    string     `json:"session"`
+	Workspace  string     `json:"workspace"`
+	WorkingDir string     `json:"working_dir"`
+	Attributes attributes `json:"attributes"`
 
-	Tool string `json:"tool"`
+	Tool   string `json:"tool"`
+	CallID string `json:"call_id"`
 	// Arguments stay raw, so that each value of a repeated key is judged.
 	Arguments      json.RawMessage `json:"arguments"`
 	ReadOnly       bool            `json:"read_only"`
+	Lookup         bool            `json:"lookup"`
 	Outbound       bool            `json:"outbound"`
 	Writes         bool            `json:"writes"`
 	TrustedResults bool            `json:"trusted_results"`
@@ -52,12 +52,16 @@ type toolCall struct {
 // enter returns the context in which a call is judged.
 func (s *Server) enter(ctx context.Context, c toolCall) (context.Context, error) {
 	if c.Session == "" {
-		if c.Workspace != "" || c.WorkingDir != "" {
-			return nil, invalid("workspace and working_dir need a session")
+		if c.Workspace != "" || c.WorkingDir != "" || len(c.Attributes) > 0 {
+			return nil, invalid("workspace, working_dir and attributes need a session")
 		}
 		return ctx, nil
 	}
-	ctx, _, err := s.resumeSession(ctx, c.Session, sentinel.Workspace(c.Workspace), sentinel.WorkingDir(c.WorkingDir))
+	opts, err := c.Attributes.options()
+	if err != nil {
+		return nil, err
+	}
+	ctx, _, err = s.resumeSession(ctx, c.Session, append(opts, sentinel.Workspace(c.Workspace), sentinel.WorkingDir(c.WorkingDir))...)
 	return ctx, err
 }
 
@@ -69,6 +73,8 @@ func (s *Server) toolOptions(c toolCall) []sentinel.ToolOption {
 		}
 	}
 	declare(c.ReadOnly, sentinel.ReadOnly())
+	declare(c.CallID != "", sentinel.CallID(c.CallID))
+	declare(c.Lookup, sentinel.Lookup())
 	declare(c.Outbound, sentinel.Outbound())
 	declare(c.Writes, sentinel.Writes())
 	declare(c.TrustedResults, sentinel.TrustedResults())
@@ -82,6 +88,8 @@ type judgement struct {
 	// Message is what to tell the model in place of the result.
 	Message  string             `json:"message,omitempty"`
 	Decision *sentinel.Decision `json:"decision,omitempty"`
+	// Pending is the id of the request that a person has yet to answer.
+	Pending string `json:"pending,omitempty"`
 	// Result is the tool's result without the passages that were cut out of it.
 	Result json.RawMessage `json:"result,omitempty"`
 }
@@ -94,12 +102,13 @@ func judged(d sentinel.Decision) judgement {
 }
 
 func (s *Server) check(r *http.Request) (any, error) {
-	req := struct {
+	var req struct {
 		toolCall
-		Action string  `json:"action"`
-		Task   string  `json:"task"`
-		Wait   float64 `json:"wait_seconds"`
-	}{Wait: s.cfg.Wait.Seconds()}
+		Action  string   `json:"action"`
+		Task    string   `json:"task"`
+		Wait    *float64 `json:"wait_seconds"`
+		Pending bool     `json:"pending"`
+	}
 	switch err := toolBody.read(r, &req); {
 	case err != nil:
 		return nil, err
@@ -107,14 +116,19 @@ func (s *Server) check(r *http.Request) (any, error) {
 		return nil, invalid("give either a tool with its arguments or an action, not both")
 	case req.Task != "" && req.Session != "":
 		return nil, invalid("a session has its own task; add to it with POST /sessions/{id}/messages")
-	case req.Wait < 0 || req.Wait > MaxWait.Seconds():
+	case req.Wait != nil && (*req.Wait < 0 || *req.Wait > MaxWait.Seconds()):
 		return nil, invalid("wait_seconds must be from 0 to %.0f", MaxWait.Seconds())
 	}
 	if err := required("tool or action", cmp.Or(req.Tool, req.Action)); err != nil {
 		return nil, err
 	}
-	wait := time.Duration(req.Wait * float64(time.Second))
-	ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), waitKey{}, wait), wait+workTimeout)
+	p := patience{pending: req.Pending}
+	if req.Wait != nil {
+		p.wait = time.Duration(*req.Wait * float64(time.Second))
+	} else if !req.Pending {
+		p.wait = s.cfg.Wait
+	}
+	ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), patienceKey{}, p), p.wait+workTimeout)
 	defer cancel()
 	ctx, err := s.enter(session.WithLoneTask(ctx, req.Task), req.toolCall)
 	if err != nil {
@@ -123,8 +137,12 @@ func (s *Server) check(r *http.Request) (any, error) {
 	if req.Action != "" {
 		return judged(s.engine.Review(ctx, req.Action)), nil
 	}
-	d, _ := sentinel.Check(ctx, req.Tool, req.Arguments, s.toolOptions(req.toolCall)...) // the error only repeats the decision
-	return judged(d), nil
+	d, err := sentinel.Check(ctx, req.Tool, req.Arguments, s.toolOptions(req.toolCall)...)
+	reply := judged(d)
+	if errors.Is(err, sentinel.ErrPending) {
+		reply.Pending = d.Request
+	}
+	return reply, nil
 }
 
 func (s *Server) inspect(r *http.Request) (any, error) {

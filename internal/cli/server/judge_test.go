@@ -138,5 +138,7 @@ func TestSearchAndStats(t *testing.T) {
 	f.do("GET /decisions?search=LS+&limit=1", nil).want("decisions.0.action", "ls src", "next", 4)
 	f.do("GET /decisions?search=LS+&before=4", nil).want("decisions.0.action", "ls docs", "next", 0)
 	f.do("GET /decisions?until=2000-01-01T00:00:00Z", nil).want("decisions.#", 0)
+	f.do("GET /stats?period=all", nil).want("total", 4)
+	f.do("GET /summary", nil).want("calls", 4, "stops", 2, "groups.#", 2)
 	f.do("GET /stats?period=1h", nil).want("total", 4, "verdicts.allow", 2, "stages.rules", 4, "steps", 60)
 }

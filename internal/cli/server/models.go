@@ -44,18 +44,50 @@ func listModels(ctx context.Context, provider reviewer.Provider) ([]reviewer.Mod
 	return provider.Models(ctx)
 }
 
-func (s *Server) showModelConfig(*http.Request) (any, error) { return s.engine.Reviewer.Config(), nil }
+// settingsRevision changes whenever the settings do.
+func settingsRevision(config modelconfig.Config) string {
+	return revision(fmt.Append(nil, config.Settings))
+}
+
+func (s *Server) showModelConfig(*http.Request) (any, error) {
+	config := s.engine.Reviewer.Config()
+	return struct {
+		modelconfig.Settings
+		Revision string `json:"revision"`
+	}{config.Settings, settingsRevision(config)}, nil
+}
 
 func (s *Server) saveModelConfig(r *http.Request) (any, error) {
-	config, err := s.draftConfig(r)
-	if err != nil {
+	s.editingSettings.Lock()
+	defer s.editingSettings.Unlock()
+	_ = s.engine.Reviewer.Reload() // a save also mends a broken file
+	saved := s.engine.Reviewer.Config()
+	req := struct {
+		modelconfig.Settings
+		Revision string `json:"revision"`
+		KeepKey  bool   `json:"keep_key"`
+	}{Settings: saved.Settings}
+	if err := lenientBody.read(r, &req); err != nil {
 		return nil, err
 	}
+	config, err := saved.Update(req.Settings)
+	dropsKey := saved.API.KeySet && !config.API.KeySet
+	switch {
+	case err != nil:
+		return nil, invalid("%v", err)
+	case req.Revision != "" && req.Revision != settingsRevision(saved):
+		return nil, refuse(http.StatusConflict, "the settings have changed since you read them")
+	case dropsKey && req.KeepKey:
+		return nil, refuse(http.StatusPreconditionFailed, "the saved key is for another service or base URL, and saving would erase it")
+	}
 	message := "The settings are saved and in force."
-	if _, err := config.Provider(); err != nil {
+	if _, err = config.Provider(); err != nil {
 		message = "The settings are saved, but the reviewer can't work yet: " + describe(err) + "."
 	}
-	return object{"status": "ok", "message": message}, s.engine.Reviewer.Set(config)
+	if dropsKey {
+		message += " The earlier key is erased."
+	}
+	return object{"status": "ok", "message": message, "works": err == nil}, s.engine.Reviewer.Set(config)
 }
 
 func (s *Server) localModels(r *http.Request) (any, error) {
@@ -93,6 +125,9 @@ func (s *Server) testModel(r *http.Request) (any, error) {
 	provider, err := activeProvider(config)
 	if err == nil {
 		err = reviewer.New(provider).Test(r.Context())
+		if inForce := s.engine.Reviewer.Config(); config.Settings == inForce.Settings {
+			s.reviews.tested(inForce, err)
+		}
 	}
 	if err != nil {
 		return object{"ok": false, "message": describe(err)}, nil

@@ -3,12 +3,13 @@ info:
   title: Sentinel
   version: "1"
   description: >-
-    Judges what an LLM agent is about to do, and inspects what comes back. Send the key in the X-Sentinel-Key
-    header. Every error is {"detail": "why"}. MCP is served beside this API, at /mcp (streamable HTTP) and /sse.
+    Judges what an LLM agent is about to do, and inspects what comes back. Send a key in the X-Sentinel-Key
+    header. The examples work as they are pasted, from the top. Every error is {"detail": "why"}. MCP is served beside this API, at /mcp (streamable HTTP) and /sse.
 tags:
   - {name: Judging, description: "Ask before a tool runs, and again before the model sees its result."}
   - {name: Sessions, description: "A session remembers the user's task and what results asked for."}
   - {name: Approvals, description: "Calls that wait for a person, in any process that shares the store."}
+  - {name: Grants, description: "What a person has allowed, to get past a false alarm."}
   - {name: Log, description: "Every decision, with secrets masked."}
   - {name: Policy, description: "Your changes to the built-in rules. A saved policy holds from the next call on."}
   - {name: Reviewer, description: "The LLM that settles doubt."}
@@ -17,12 +18,103 @@ tags:
 security: [{key: []}]
 
 paths:
+  /sessions:
+    post:
+      tags: [Judging]
+      x-first: true # on /docs, where the other examples need it
+      summary: Start a session
+      description: Name it in each /check and /inspect, or nothing is remembered and no injection halts the agent. An id that is taken gives 409.
+      security: &agents [{agentKey: []}, {key: []}]
+      requestBody:
+        content:
+          application/json:
+            example: {id: demo, task: Survey papers on driver drowsiness, agent: researcher}
+            schema:
+              type: object
+              required: [task]
+              properties:
+                task: {type: string, description: The user's own words.}
+                id: {type: string, description: The default is a new UUID.}
+                agent: {type: string}
+                attributes: &attributes {type: object, additionalProperties: {type: string}, description: "Whom the session serves, such as its tenant, user and role."}
+      responses: &session
+        "200": {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
+        default: &error {$ref: "#/components/responses/Error"}
+    get:
+      tags: [Sessions]
+      summary: List sessions, the most recently active first
+      parameters:
+        - {name: compromised, in: query, schema: {type: boolean}}
+        - {name: search, in: query, schema: {type: string}, description: "Words, each in the id, agent, task or attributes."}
+        - &limit {name: limit, in: query, schema: {type: integer}, description: "50 by default, and at most 1,000."}
+        - {name: offset, in: query, schema: {type: integer}}
+      responses:
+        "200":
+          description: The sessions of every process that shares the store.
+          content:
+            application/json:
+              schema: {type: object, properties: {sessions: {type: array, items: {$ref: "#/components/schemas/Session"}}}}
+        default: *error
+  /check:
+    post:
+      tags: [Judging]
+      summary: Judge a tool call before it runs
+      description: >-
+        Run the tool only if allowed is true. A Review waits for a person in the approval inbox.
+        An action in place of a tool is judged as text, and never waits.
+      security: *agents
+      requestBody:
+        content:
+          application/json:
+            example: {session: demo, tool: bash, arguments: {command: git status}, wait_seconds: 60}
+            schema:
+              type: object
+              properties:
+                <<: &toolCall
+                  session: {type: string, description: Without one nothing is remembered.}
+                  workspace: {type: string, description: The folder in which changing files is ordinary work. Needs a session.}
+                  working_dir: {type: string, description: Where relative paths start. Needs a session.}
+                  attributes: *attributes
+                  tool: {type: string}
+                  call_id: {type: string, description: "The model's id for the call, which spans carry."}
+                  arguments: {description: Any JSON.}
+                  read_only: {type: boolean, description: "The tool only reads, and only on its own machine."}
+                  lookup: {type: boolean, description: "The tool only asks a service of your own, and changes nothing."}
+                  outbound: {type: boolean, description: The tool reaches another machine.}
+                  writes: {type: boolean, description: The tool changes something.}
+                  trusted_results: {type: boolean, description: No outsider can write what the tool returns.}
+                  fresh_preflight: {type: boolean, description: Wait for a new answer from the preflight sources.}
+                action: {type: string, description: "A command, an SQL statement or a URL, in place of a tool."}
+                task: {type: string, description: "What the user asked for, if there is no session."}
+                wait_seconds: {type: number, minimum: 0, maximum: 3600, description: How long to wait for a person. The default is --approval-timeout.}
+                pending: {type: boolean, description: "Return at once, or after wait_seconds, and keep the request open for a day. Make the same call again once it is answered."}
+      responses: &judgement
+        "200": {description: The outcome., content: {application/json: {schema: {$ref: "#/components/schemas/Judgement"}}}}
+        default: *error
+  /inspect:
+    post:
+      tags: [Judging]
+      summary: Inspect a tool's result before the model sees it
+      description: If allowed is false, give the model the message in place of the result. An injection compromises the session.
+      security: *agents
+      requestBody:
+        content:
+          application/json:
+            example: {session: demo, tool: fetch_url, arguments: {url: "https://example.com"}, result: Example Domain}
+            schema:
+              type: object
+              required: [tool]
+              properties:
+                <<: *toolCall
+                result: {description: Any JSON.}
+                error: {type: string, description: The text of the tool's error.}
+      responses: *judgement
   /review:
     post:
       tags: [Judging]
       summary: Judge an action, as sentinel-mcp does
       description: Runs nothing and waits for nobody. Warn reads as ALLOW, and Halt as BLOCK.
-      security: &openOnLoopback [{}, {key: []}]
+      security: &openOnLoopback [{}, {agentKey: []}, {key: []}]
       requestBody:
         content:
           application/json:
@@ -47,103 +139,31 @@ paths:
                   decided_by_stage: &shortStage {enum: [rules_engine, classifier, llm_reviewer, paused, kill_switch]}
                   reason: {type: string}
                   log_id: {type: integer}
-        default: &error {$ref: "#/components/responses/Error"}
-  /check:
-    post:
-      tags: [Judging]
-      summary: Judge a tool call before it runs
-      description: >-
-        Run the tool only if allowed is true. A Review waits for a person in the approval inbox.
-        An action in place of a tool is judged as text, and never waits.
-      requestBody:
-        content:
-          application/json:
-            example: {tool: bash, arguments: {command: git status}, wait_seconds: 60}
-            schema:
-              type: object
-              properties:
-                <<: &toolCall
-                  session: {type: string, description: Without one nothing is remembered.}
-                  workspace: {type: string, description: The folder in which changing files is ordinary work. Needs a session.}
-                  working_dir: {type: string, description: Where relative paths start. Needs a session.}
-                  tool: {type: string}
-                  arguments: {description: Any JSON.}
-                  read_only: {type: boolean, description: "The tool only reads, and only on its own machine."}
-                  outbound: {type: boolean, description: The tool reaches another machine.}
-                  writes: {type: boolean, description: The tool changes something.}
-                  trusted_results: {type: boolean, description: No outsider can write what the tool returns.}
-                  fresh_preflight: {type: boolean, description: Wait for a new answer from the preflight sources.}
-                action: {type: string, description: "A command, an SQL statement or a URL, in place of a tool."}
-                task: {type: string, description: "What the user asked for, if there is no session."}
-                wait_seconds: {type: number, minimum: 0, maximum: 3600, description: How long to wait for a person. The default is --approval-timeout.}
-      responses: &judgement
-        "200": {description: The outcome., content: {application/json: {schema: {$ref: "#/components/schemas/Judgement"}}}}
         default: *error
-  /inspect:
-    post:
-      tags: [Judging]
-      summary: Inspect a tool's result before the model sees it
-      description: If allowed is false, give the model the message in place of the result. An injection compromises the session.
-      requestBody:
-        content:
-          application/json:
-            example: {tool: fetch_url, arguments: {url: "https://example.com"}, result: Example Domain}
-            schema:
-              type: object
-              required: [tool]
-              properties:
-                <<: *toolCall
-                result: {description: Any JSON.}
-                error: {type: string, description: The text of the tool's error.}
-      responses: *judgement
 
-  /sessions:
-    get:
-      tags: [Sessions]
-      summary: List sessions, the most recently active first
-      parameters:
-        - {name: compromised, in: query, schema: {type: boolean}}
-        - {name: search, in: query, schema: {type: string}, description: "Text in the id, agent or task."}
-        - &limit {name: limit, in: query, schema: {type: integer}, description: "50 by default, and at most 1,000."}
-        - {name: offset, in: query, schema: {type: integer}}
-      responses:
-        "200":
-          description: The sessions of every process that shares the store.
-          content:
-            application/json:
-              schema: {type: object, properties: {sessions: {type: array, items: {$ref: "#/components/schemas/Session"}}}}
-        default: *error
-    post:
-      tags: [Sessions]
-      summary: Start a session
-      description: An id that is taken gives 409.
-      requestBody:
-        content:
-          application/json:
-            example: {task: Survey papers on driver drowsiness, agent: researcher}
-            schema:
-              type: object
-              required: [task]
-              properties:
-                task: {type: string, description: The user's own words.}
-                id: {type: string, description: The default is a new UUID.}
-                agent: {type: string}
-      responses: &session
-        "200": {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}}
-        default: *error
   /sessions/{id}:
     get:
       tags: [Sessions]
       summary: Show a session
-      description: Its timeline is GET /decisions?session=ID.
-      parameters: &id [{name: id, in: path, required: true, schema: {type: string}}]
+      parameters: &sessionID [&inPath {name: id, in: path, required: true, schema: {type: string}, example: demo}]
       responses: *session
+  /sessions/{id}/timeline:
+    get:
+      tags: [Sessions]
+      summary: List a session's decisions, with its resets and the pauses and releases that concern it
+      parameters: [*inPath, {name: limit, in: query, schema: {type: integer}, description: "The last 100 by default, and at most 10,000."}]
+      responses:
+        "200":
+          description: The oldest first.
+          content: {application/json: {schema: {type: object, properties: {timeline: {type: array, items: &decision {$ref: "#/components/schemas/Decision"}}}}}}
+        default: *error
   /sessions/{id}/messages:
     post:
       tags: [Sessions]
       summary: Extend the task with the user's next message
       description: Never send text from a model or a tool.
-      parameters: *id
+      security: *agents
+      parameters: *sessionID
       requestBody:
         content:
           application/json:
@@ -154,11 +174,20 @@ paths:
     post:
       tags: [Sessions]
       summary: Halt a session until a person resets it
-      parameters: *id
+      security: *agents
+      parameters: *sessionID
       requestBody: {content: {application/json: {schema: {type: object, properties: {reason: {type: string}}}}}}
       responses: *session
   /sessions/{id}/reset:
-    post: {tags: [Sessions], summary: Let a compromised session work again, parameters: *id, responses: *session}
+    post: {tags: [Sessions], summary: Let a compromised session work again, parameters: *sessionID, responses: *session}
+  /sessions/{id}/close:
+    post:
+      tags: [Sessions]
+      summary: Free a session's memory in this server
+      description: Nothing is forgotten. Its next call loads it from the store.
+      security: *agents
+      parameters: *sessionID
+      responses: *session
 
   /approvals:
     get:
@@ -180,9 +209,26 @@ paths:
                         id: {type: string}
                         asked: &time {type: string, format: date-time}
                         expires: *time
-                        decision: &decision {$ref: "#/components/schemas/Decision"}
+                        decision: *decision
         default: *error
   /approvals/{id}:
+    get:
+      tags: [Approvals]
+      summary: Show what has become of a request
+      security: *agents
+      parameters: &id [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: Its state.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  waiting: {type: boolean, description: "Once this is false, make a pending call again."}
+                  approved: {type: boolean, description: "A person's answer, if it is among the log's recent rows."}
+                  decision: {<<: *decision, description: "The call that took the answer, or gave up. It ran only if its verdict allows it."}
+        default: *error
     post:
       tags: [Approvals]
       summary: Approve or deny a waiting call
@@ -197,8 +243,64 @@ paths:
               properties:
                 approve: {type: boolean}
                 args_hash: {type: string, description: That of the decision which the person saw.}
+                reason: {type: string, description: "With a denial: what the model is told."}
       responses: &ok
         "200": {description: Done., content: {application/json: {schema: {type: object, properties: {ok: {type: boolean}}}}}}
+        default: *error
+  /grants:
+    get:
+      tags: [Grants]
+      summary: List the grants in force, the oldest first
+      responses:
+        "200":
+          description: The grants.
+          content: {application/json: {schema: {type: object, properties: {grants: {type: array, items: &grant {$ref: "#/components/schemas/Grant"}}}}}}
+        default: *error
+    post:
+      tags: [Grants]
+      summary: Allow what a decision stopped, as "sentinel allow" does
+      description: It resets a session that the decision compromised. A Block gives 422.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [decision]
+              properties:
+                decision: {type: integer}
+                scope: &scope {enum: [once, session, project, always]}
+      responses:
+        "200":
+          description: There is no grant where only the session's flag stopped the call.
+          content: {application/json: {schema: {type: object, properties: {grant: *grant, session_reset: {type: boolean}}}}}
+        default: *error
+  /grants/{id}:
+    delete: {tags: [Grants], summary: Revoke a grant, parameters: *id, responses: *ok}
+  /decisions/{id}/grants:
+    get:
+      tags: [Grants]
+      summary: Show what allowing a decision would let through, in each scope
+      parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+      responses:
+        "200":
+          description: Nothing is stored.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  session_compromised: {type: boolean}
+                  offers:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        scope: *scope
+                        refusal: {type: string, description: Why it can't be allowed in this scope.}
+                        grant: *grant
+                        in_force: {type: boolean}
+                        others: {type: integer, description: "The other stops among the last 5,000 decisions that it would have lifted."}
+                        examples: {type: array, items: *decision}
         default: *error
   /quarantine:
     get:
@@ -237,6 +339,7 @@ paths:
     delete:
       tags: [Approvals]
       summary: Release a dataset
+      description: The session that it compromised still needs a reset.
       parameters: [{name: checksum, in: path, required: true, schema: {type: string}}]
       responses: *ok
 
@@ -246,13 +349,14 @@ paths:
       summary: Search the log, the newest first
       description: A search for something rare may give a short or empty page. Go on until next is 0.
       parameters:
-        - {name: search, in: query, schema: {type: string}, description: "Text in the action, reason, task, rule, tool, session or trace id."}
+        - {name: search, in: query, schema: {type: string}, description: "Words, each in the action, reason, task, rule, agent, tool, session or trace id."}
         - {name: verdict, in: query, schema: {type: string}, description: "One verdict, or several with commas."}
         - {name: stage, in: query, schema: {type: string}}
         - {name: rule, in: query, schema: {type: string}}
         - {name: session, in: query, schema: {type: string}}
         - {name: agent, in: query, schema: {type: string}}
         - {name: tool, in: query, schema: {type: string}}
+        - {name: workspace, in: query, schema: {type: string}}
         - {name: since, in: query, schema: *time}
         - {name: until, in: query, schema: *time}
         - {name: before, in: query, schema: {type: integer}, description: The next of the page before.}
@@ -299,11 +403,41 @@ paths:
                     stage2_confidence: {type: [number, "null"]}
                     stage3_verdict: {enum: [APPROVE, REVIEW, BLOCK, null]}
         default: *error
+  /summary:
+    get:
+      tags: [Log]
+      summary: Count the stops among the last 5,000 decisions, by rule and project
+      responses:
+        "200":
+          description: The noisiest first, and the names that occur in those decisions.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  calls: {type: integer}
+                  stops: {type: integer}
+                  groups:
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        rule: {type: string}
+                        project: {type: string}
+                        verdict: &verdict {$ref: "#/components/schemas/Verdict"}
+                        stops: {type: integer}
+                        approved: {type: integer}
+                        denied: {type: integer}
+                        latest: {type: integer, description: The id of the last.}
+                  agents: &strings {type: array, items: {type: string}}
+                  workspaces: *strings
+                  rules: *strings
+        default: *error
   /stats:
     get:
       tags: [Log]
       summary: Sum up a period
-      parameters: [{name: period, in: query, schema: {enum: [1h, 24h, 7d, 30d]}, description: 24h by default.}]
+      parameters: [{name: period, in: query, schema: {enum: [1h, 24h, 7d, 30d, all]}, description: 24h by default.}]
       responses:
         "200":
           description: The period has steps steps of step_ns from since. Only those with a decision have a bucket.
@@ -376,7 +510,7 @@ paths:
                       type: object
                       properties:
                         decision: *decision
-                        before: &verdict {$ref: "#/components/schemas/Verdict"}
+                        before: *verdict
                         after: &finding {$ref: "#/components/schemas/Finding"}
                   skipped_calls:
                     type: array
@@ -407,7 +541,7 @@ paths:
                         verdict: *verdict
                         reason: {type: string}
                         hint: {type: string}
-                        tools: &strings {type: array, items: {type: string}}
+                        tools: *strings
                         agents: *strings
                         match: {type: string}
                         at: {type: string, description: The file and line of a user's rule.}
@@ -429,7 +563,7 @@ paths:
       responses: &saved
         "200":
           description: Saved.
-          content: {application/json: {schema: {type: object, properties: {status: {type: string}, message: {type: string}}}}}
+          content: {application/json: {schema: {type: object, properties: {status: {type: string}, message: {type: string}, works: {type: boolean, description: Whether model settings are complete.}}}}}
         default: *error
 
   /models/config:
@@ -442,7 +576,7 @@ paths:
     post:
       tags: [Reviewer]
       summary: Change the model settings
-      description: What is left out stays. A change of provider or base URL drops the saved key.
+      description: What is left out stays. A change of provider or base URL drops the saved key, unless keep_key refuses it.
       requestBody: &draft {content: {application/json: {schema: *settings}}}
       responses: *saved
   /models/local:
@@ -490,7 +624,8 @@ paths:
     get:
       tags: [MCP servers]
       summary: List the registered servers
-      description: Online means that the port takes a connection, or that the program is installed.
+      description: Online means that the server made MCP's handshake. To learn that, each command is started and stopped again.
+      parameters: [{name: health, in: query, schema: {type: boolean}, description: "With false, no server is reached or started."}]
       responses: &servers
         "200":
           description: The registry, with credentials masked.
@@ -586,11 +721,16 @@ paths:
                 type: object
                 properties:
                   paused: {type: boolean}
+                  pauses: &pauses {type: array, items: &pause {type: object, properties: {agent: {type: string}, tenant: {type: string}}}}
                   last_id: {type: integer, description: The newest decision.}
                   approvals: *strings
                   compromised: {type: integer, description: "Sessions, counted up to 100."}
                   quarantined: {type: integer}
                   policy_error: {type: string}
+                  problems:
+                    type: array
+                    description: What is wrong with the policy or the reviewer, and what hooks do about it.
+                    items: {type: object, properties: {about: {enum: [policy, reviewer]}, effect: {type: string}, cause: {type: string}, removed: {type: boolean}}}
         default: *error
   /preflight:
     get:
@@ -604,6 +744,7 @@ paths:
               schema:
                 type: object
                 properties:
+                  halting: {type: string, description: "Why calls that are not read-only are halted now, if they are."}
                   sources:
                     type: array
                     items:
@@ -624,13 +765,15 @@ paths:
     post:
       tags: [Server]
       summary: Make every call a Review, in all the processes that share the store
+      description: A body limits the pause to an agent or a tenant.
+      requestBody: &pauseScope {content: {application/json: {schema: *pause}}}
       responses: &paused
         "200":
           description: Done.
-          content: {application/json: {schema: {type: object, properties: {ok: {type: boolean}, paused: {type: boolean}, message: {type: string}}}}}
+          content: {application/json: {schema: {type: object, properties: {ok: {type: boolean}, paused: {type: boolean}, pauses: *pauses, message: {type: string}}}}}
         default: *error
   /resume:
-    post: {tags: [Server], summary: End a pause, responses: *paused}
+    post: {tags: [Server], summary: End the pause that has the same agent and tenant, requestBody: *pauseScope, responses: *paused}
   /shutdown:
     post:
       tags: [Server]
@@ -670,6 +813,10 @@ paths:
               schema:
                 type: object
                 properties:
+                  key_file: {type: string, description: Empty if the key is SENTINEL_API_KEY.}
+                  agent_key_file: {type: string}
+                  agent_key: {type: string}
+                  withheld: {<<: *strings, description: "The variables that hold a credential, and so are left out of the set-ups."}
                   setups:
                     type: array
                     items:
@@ -683,6 +830,7 @@ paths:
                         advice: {type: string}
                         mcp_file: {type: string}
                         mcp: {type: string}
+                        proxy: {type: string}
         default: *error
   /sign-in:
     post:
@@ -708,14 +856,19 @@ components:
       type: apiKey
       in: header
       name: X-Sentinel-Key
-      description: Where it is optional, that holds on loopback only.
+      description: It can do everything. Where a key is optional, that holds on loopback only.
+    agentKey:
+      type: apiKey
+      in: header
+      name: X-Sentinel-Key
+      description: For an agent's program. It can't approve, allow, reset, resume or change anything, or read the log.
   responses:
     Error:
       description: What went wrong.
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
   schemas:
     Error: {type: object, required: [detail], properties: {detail: {type: string}}}
-    Verdict: {enum: [allow, warn, review, block, halt]}
+    Verdict: {enum: [allow, warn, review, block, halt, none], description: "An event in the log, such as a pause, has none."}
     Finding:
       type: object
       required: [verdict, stage]
@@ -750,7 +903,7 @@ components:
         args_hash: {type: string}
         request: {type: string, description: The id under which a person was asked.}
         tool_ran: {type: boolean, description: The decision is about a result.}
-        attributes: {type: object, additionalProperties: {type: string}, description: "The session's, such as tenant and user."}
+        attributes: *attributes
     Judgement:
       type: object
       required: [allowed]
@@ -758,7 +911,22 @@ components:
         allowed: {type: boolean}
         message: {type: string, description: "What to tell the model, if allowed is false."}
         result: {description: "From /inspect, if a passage was cut out: the result without it. Allowed is then false, and the agent carries on with this."}
+        pending: {type: string, description: "From /check with pending, the id of the request that a person has yet to answer."}
         decision: *decision
+    Grant:
+      type: object
+      properties:
+        id: {type: string}
+        scope: *scope
+        time: *time
+        decision: {type: integer, description: The decision that it answers.}
+        rules: *strings
+        subject: {type: string, description: What is allowed.}
+        keys: *strings
+        session: {type: string}
+        workspace: {type: string}
+        args_hash: {type: string}
+        attributes: *attributes
     Session:
       type: object
       required: [id]
@@ -766,6 +934,7 @@ components:
         id: {type: string}
         agent: {type: string}
         task: {type: string}
+        attributes: *attributes
         started: *time
         active: *time
         decisions: {type: integer}
@@ -785,6 +954,8 @@ components:
     ModelSettings:
       type: object
       properties:
+        revision: {type: string, description: "Send it back to get 409 if the settings have changed since."}
+        keep_key: {type: boolean, writeOnly: true, description: Get 412 in place of erasing the saved key.}
         active_provider: {enum: [none, local, api]}
         local: {type: object, properties: {ollama_base_url: {type: string}, selected_model: {type: string}}}
         api:

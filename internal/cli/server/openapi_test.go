@@ -95,7 +95,7 @@ func TestOpenAPINamesEveryRouteAndItsAudience(t *testing.T) {
 		for method, op := range operations {
 			who := keyHolders
 			if op.Security != nil {
-				who = map[int]audience{0: anyone, 2: thisMachine}[len(*op.Security)]
+				who = map[int]audience{0: anyone, 2: agents, 3: thisMachine}[len(*op.Security)]
 			}
 			documented[strings.ToUpper(method)+" "+path] = who
 			for _, p := range op.Parameters {
@@ -120,8 +120,8 @@ func TestOpenAPINamesEveryRouteAndItsAudience(t *testing.T) {
 func TestOpenAPIExamplesWork(t *testing.T) {
 	f := start(t)
 	f.do("GET /openapi.json", nil).want("openapi", "3.1.0")
-	for path, operations := range spec().Paths {
-		if example := operations["post"].RequestBody.Content["application/json"].Example; example != nil && !strings.Contains(path, "{") {
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(spec().Paths))) { // /sessions comes first
+		if example := spec().Paths[path]["post"].RequestBody.Content["application/json"].Example; example != nil && !strings.Contains(path, "{") {
 			f.do("POST "+path, example)
 		}
 	}

@@ -13,13 +13,10 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/cli/atomicfile"
+	"github.com/sentinel/sentinel/internal/cli/legacy"
 	"github.com/sentinel/sentinel/internal/cli/replay"
 	"github.com/sentinel/sentinel/rules"
-	"github.com/sentinel/sentinel/store"
 )
-
-// previewRows is how much of the log's end a preview replays.
-const previewRows = 5000
 
 func (s *Server) policyIsFile() bool { return !strings.Contains(s.cfg.Home.Policy(), "://") }
 
@@ -104,7 +101,7 @@ func (s *Server) savePolicy(r *http.Request) (any, error) {
 	}
 	err := s.editPolicy(func(text []byte) ([]byte, error) {
 		if req.Revision != revision(text) {
-			return nil, refuse(http.StatusConflict, "the policy has changed since you read it; copy your edit, and load it again")
+			return nil, refuse(http.StatusConflict, "the policy has changed since you read it; read it again, and save with its new revision")
 		}
 		return []byte(req.YAML), nil
 	})
@@ -129,12 +126,7 @@ func (s *Server) previewPolicy(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	last, err := s.engine.Store.LastID(r.Context())
-	if err != nil {
-		return nil, err
-	}
-	log := s.engine.Store.Decisions(r.Context(), store.Filter{}, max(last-previewRows, 0))
-	report, err := replay.Run(r.Context(), log, replay.Config{Policy: policy, Current: s.engine.Rules.Policy(), Model: model, Packs: s.cfg.Home.Packs()})
+	report, err := replay.Run(r.Context(), s.recent(r.Context()), replay.Config{Policy: policy, Current: s.engine.Rules.Policy(), Model: model, Packs: s.cfg.Home.Packs()})
 	report.Changes = list(report.Changes)
 	return struct {
 		replay.Report
@@ -144,4 +136,26 @@ func (s *Server) previewPolicy(r *http.Request) (any, error) {
 
 func (s *Server) listRules(*http.Request) (any, error) {
 	return object{"rules": s.engine.Rules.Policy().Rules()}, nil
+}
+
+func (s *Server) showPatterns(*http.Request) (any, error) {
+	return s.engine.Rules.Policy().Patterns(), nil
+}
+
+func (s *Server) savePatterns(r *http.Request) (any, error) {
+	var edit legacy.PatternEdit
+	// Strictly, since a misspelt key would be a rule that is reported as saved and never holds.
+	if err := strictBody.read(r, &edit); err != nil {
+		return nil, err
+	}
+	if edit.Block == nil && edit.Allow == nil && edit.Confidence == nil {
+		return nil, invalid("block_patterns, allow_patterns or classifier_confidence_threshold is required")
+	}
+	return object{"status": "ok", "message": "The rules are saved and in force."}, s.editPolicy(func(text []byte) ([]byte, error) {
+		edited, err := edit.Apply(text)
+		if err != nil {
+			return nil, refuse(http.StatusConflict, "%v", err)
+		}
+		return edited, nil
+	})
 }

@@ -3,17 +3,26 @@ package server
 import (
 	"cmp"
 	"context"
-	"net"
+	"errors"
+	"fmt"
+	"io"
 	"net/http"
-	"net/url"
-	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sentinel/sentinel/internal/cli/home"
+	"github.com/sentinel/sentinel/internal/cli/mcp/proxy"
 	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
+	"github.com/sentinel/sentinel/internal/httpjson"
 	"github.com/sentinel/sentinel/internal/secrets"
 )
 
-const dialTimeout = 2 * time.Second
+const (
+	greetingTimeout = 15 * time.Second
+	greetingsAtOnce = 8
+)
 
 // A listedServer is an entry of the registry as callers see it, with credentials masked.
 type listedServer struct {
@@ -43,37 +52,45 @@ func (s *Server) registered() ([]listedServer, error) {
 }
 
 func (s *Server) listServers(r *http.Request) (any, error) {
+	if r.URL.Query().Get("health") == "false" {
+		return s.registryAfter(nil)
+	}
 	servers, err := s.registry.List()
 	all := make([]listedServer, len(servers))
-	var wg sync.WaitGroup
+	var greetings errgroup.Group
+	greetings.SetLimit(greetingsAtOnce)
 	for i, server := range servers {
 		all[i] = listed(server)
-		wg.Go(func() {
+		greetings.Go(func() error {
 			all[i].Health.Status = "online"
-			if err := reach(r.Context(), server); err != nil {
+			if err := greet(r.Context(), server); err != nil {
 				all[i].Health = serverHealth{"offline", describe(err)}
 			}
+			return nil
 		})
 	}
-	wg.Wait()
-	return object{"servers": all}, err
+	return object{"servers": all}, cmp.Or(err, greetings.Wait())
 }
 
-// reach finds a server's program, or opens a connection to its port. It starts nothing and sends nothing.
-func reach(ctx context.Context, server registry.Server) error {
-	if server.Transport() == registry.Stdio {
-		_, err := server.Command()
-		return err
-	}
-	u, err := url.Parse(server.Endpoint)
+// greet reaches or starts a server as the proxy would, makes MCP's handshake, and lets it go.
+func greet(ctx context.Context, entry registry.Server) error {
+	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
+	defer cancel()
+	server, err := proxy.Endpoint(entry, nil, io.Discard)
 	if err != nil {
 		return err
 	}
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), u.Scheme)))
-	if err != nil {
-		return err
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "sentinel", Version: home.Version()}, nil).Connect(ctx, server.Transport, nil)
+	switch {
+	case err == nil:
+		_ = session.Close() // it has answered, however it ends
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("it did not answer within %v", greetingTimeout)
+	case entry.Transport() == registry.Stdio:
+		return errors.New("the command did not start an MCP server; run it in a terminal to see why")
 	}
-	return conn.Close()
+	return fmt.Errorf("no MCP server answers there: %w", httpjson.Explain(err))
 }
 
 func (s *Server) addServer(r *http.Request) (any, error) {

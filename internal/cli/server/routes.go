@@ -12,7 +12,8 @@ type audience int
 
 const (
 	keyHolders  audience = iota
-	thisMachine          // and key holders elsewhere
+	agents               // those with the agent key too, which lifts nothing
+	thisMachine          // and holders of either key elsewhere
 	anyone
 )
 
@@ -32,22 +33,30 @@ func (s *Server) routes() []route {
 		{"GET", "/status", thisMachine, endpoint(s.status)},
 		{"POST", "/review", thisMachine, endpoint(s.review)},
 
-		{"POST", "/check", keyHolders, patientEndpoint(s.check)},
-		{"POST", "/inspect", keyHolders, endpoint(s.inspect)},
+		{"POST", "/check", agents, patientEndpoint(s.check)},
+		{"POST", "/inspect", agents, endpoint(s.inspect)},
 		{"GET", "/sessions", keyHolders, endpoint(s.listSessions)},
-		{"POST", "/sessions", keyHolders, endpoint(s.startSession)},
+		{"POST", "/sessions", agents, endpoint(s.startSession)},
 		{"GET", "/sessions/{id}", keyHolders, endpoint(s.showSession)},
-		{"POST", "/sessions/{id}/messages", keyHolders, endpoint(s.addMessage)},
-		{"POST", "/sessions/{id}/compromise", keyHolders, endpoint(s.compromise)},
+		{"POST", "/sessions/{id}/messages", agents, endpoint(s.addMessage)},
+		{"POST", "/sessions/{id}/compromise", agents, endpoint(s.compromise)},
+		{"GET", "/sessions/{id}/timeline", keyHolders, endpoint(s.timeline)},
+		{"POST", "/sessions/{id}/close", agents, endpoint(s.closeSession)},
 		{"POST", "/sessions/{id}/reset", keyHolders, endpoint(s.reset)},
 		{"GET", "/approvals", keyHolders, endpoint(s.listApprovals)},
+		{"GET", "/approvals/{id}", agents, endpoint(s.showApproval)},
 		{"POST", "/approvals/{id}", keyHolders, endpoint(s.answer)},
+		{"GET", "/grants", keyHolders, endpoint(s.listGrants)},
+		{"POST", "/grants", keyHolders, endpoint(s.allow)},
+		{"DELETE", "/grants/{id}", keyHolders, endpoint(s.revoke)},
+		{"GET", "/decisions/{id}/grants", keyHolders, endpoint(s.previewGrants)},
 		{"GET", "/quarantine", keyHolders, endpoint(s.listQuarantine)},
 		{"DELETE", "/quarantine/{checksum}", keyHolders, endpoint(s.release)},
 
 		{"GET", "/log", keyHolders, endpoint(s.legacyLog)},
 		{"GET", "/decisions", keyHolders, endpoint(s.listDecisions)},
 		{"GET", "/decisions/{id}", keyHolders, endpoint(s.showDecision)},
+		{"GET", "/summary", keyHolders, endpoint(s.summary)},
 		{"GET", "/stats", keyHolders, endpoint(s.stats)},
 
 		{"GET", "/policy", keyHolders, endpoint(s.showPolicy)},
@@ -71,7 +80,7 @@ func (s *Server) routes() []route {
 		{"GET", "/overview", keyHolders, endpoint(s.overview)},
 		{"GET", "/active_review", keyHolders, endpoint(s.showActiveReview)},
 		{"GET", "/preflight", keyHolders, endpoint(s.preflightHealth)},
-		{"GET", "/setup", keyHolders, endpoint(setups)},
+		{"GET", "/setup", keyHolders, endpoint(s.setups)},
 		{"GET", "/export", keyHolders, endpoint(s.export)},
 		{"POST", "/pause", keyHolders, endpoint(s.pause)},
 		{"POST", "/resume", keyHolders, endpoint(s.resume)},

@@ -3,18 +3,22 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.opentelemetry.io/otel/propagation"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/internal/cli/access"
+	"github.com/sentinel/sentinel/internal/cli/atomicfile"
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/mcp/advisor"
 	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
@@ -37,6 +41,8 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type Config struct {
 	Home  home.Dir
 	Guard access.Guard
+	// KeyFile holds the key, unless that comes from the environment.
+	KeyFile string
 	// Wait is how long a call waits for a person, unless its request says otherwise.
 	Wait time.Duration
 }
@@ -49,14 +55,19 @@ type Server struct {
 	mcp      *advisor.HTTP
 	mux      *http.ServeMux
 	// signInCode stands for the key in the printed link, so that logs hold nothing that outlives the process.
-	signInCode string
+	signInCode   string
+	agentKeyFile string // empty if it can't be written
+	largeBodies  *semaphore.Weighted
 
 	stopping context.Context
 	stop     context.CancelFunc
 
-	editingPolicy sync.Mutex
-	totals        totals
-	probe         probe
+	editingPolicy          sync.Mutex
+	editingSettings        sync.Mutex
+	reviews                reviewWatch
+	hadPolicy, hadSettings atomic.Bool
+	totals                 totals
+	probe                  probe
 }
 
 // Open builds the engine in cfg.Home, and a server for it. The caller closes it.
@@ -66,6 +77,11 @@ func Open(ctx context.Context, cfg Config) (_ *Server, err error) {
 		return nil, err
 	}
 	s.stopping, s.stop = context.WithCancel(context.Background())
+	s.largeBodies = semaphore.NewWeighted(maxLargeBodies)
+	if file := cfg.Home.File("agent_key"); atomicfile.Write(file, []byte(cfg.Guard.AgentKey()+"\n"), 0o600) == nil {
+		s.agentKeyFile = file // in a read-only folder, GET /setup still gives the key
+	}
+	s.removedFiles() // notes which are there
 
 	methods := map[string][]string{}
 	for _, rt := range s.routes() {
@@ -93,6 +109,9 @@ func (s *Server) Close() {
 	s.engine.Close()
 }
 
+// AgentKeySource says where a person finds the key to give to agents.
+func (s *Server) AgentKeySource() string { return cmp.Or(s.agentKeyFile, "GET /setup") }
+
 // SignInLink returns the link to the dashboard at base that signs a browser in, for as long as the server runs.
 func (s *Server) SignInLink(base string) string { return base + "/#code=" + s.signInCode }
 
@@ -119,12 +138,16 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // admit keeps a handler to its audience.
 func (s *Server) admit(who audience, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case s.hasKey(r):
+		r = r.WithContext(r.Context()) // a copy, whose body may be replaced
+		defer s.boundBody(r)()
+		switch isAgent := s.cfg.Guard.HasAgentKey(r.Header); {
+		case s.hasKey(r), isAgent && who != keyHolders:
 			// Only a key holder's trace is joined: an unsampled one would keep the call out of telemetry.
 			next.ServeHTTP(w, r.WithContext(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))))
 		case who == anyone, who == thisMachine && s.cfg.Guard.Local(r):
 			next.ServeHTTP(w, r)
+		case isAgent:
+			writeError(w, refuse(http.StatusForbidden, "the agent key can't do this: it is for a person, with the server's own key"))
 		default:
 			writeError(w, refuse(http.StatusUnauthorized,
 				`this needs the key in the %s header; "sentinel serve" says at its start where the key is`, access.KeyHeader))

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -35,6 +37,44 @@ func TestWhoNeedsTheKey(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestTheAgentKeyLiftsNothing(t *testing.T) {
+	f := start(t, func(cfg *Config) { cfg.Guard.Exposed = true })
+	key, err := os.ReadFile(f.AgentKeySource())
+	must(t, err)
+	var open []string
+	for _, rt := range f.routes() {
+		request := rt.method + " " + strings.NewReplacer("{", "", "}", "").Replace(rt.path)
+		if f.send(request, http.Header{access.KeyHeader: {strings.TrimSpace(string(key))}}, nil).status != http.StatusForbidden {
+			open = append(open, request)
+		}
+	}
+	want := "GET /openapi.json, POST /sign-in, GET /health, GET /status, POST /review, POST /check, POST /inspect, POST /sessions, " +
+		"POST /sessions/id/messages, POST /sessions/id/compromise, POST /sessions/id/close, GET /approvals/id"
+	if got := strings.Join(open, ", "); got != want {
+		t.Errorf("the agent key opens %s", got)
+	}
+	f.send("GET /health", http.Header{access.KeyHeader: {f.cfg.Guard.AgentKey()}}, nil).want("status", "ok", "project_root", "")
+}
+
+func TestLargeBodiesTakeTurns(t *testing.T) {
+	f := start(t)
+	large := object{"tool": "read", "result": strings.Repeat("plain words ", largeBody/4)}
+	must(t, f.largeBodies.Acquire(t.Context(), maxLargeBodies))
+	var answered atomic.Bool
+	var wg sync.WaitGroup
+	wg.Go(func() { answered.Store(f.do("POST /inspect", large).at("allowed") == true) })
+	eventually(t, "the large body queues", func() bool { return !f.largeBodies.TryAcquire(0) })
+	f.review("ls").want("verdict", "ALLOW")
+	if answered.Load() {
+		t.Error("it was read without room")
+	}
+	f.largeBodies.Release(maxLargeBodies)
+	if wg.Wait(); !answered.Load() {
+		t.Error("it was refused")
+	}
+	eventually(t, "its room is given back", func() bool { return f.largeBodies.TryAcquire(maxLargeBodies) })
 }
 
 func TestForeignRequestsAreRefusedEvenWithTheKey(t *testing.T) {
@@ -83,6 +123,10 @@ func TestBadRequestsGetOneErrorFormat(t *testing.T) {
 		{"POST /sessions", `{}`, 422, "task is required"},
 		{"POST /sessions/typo/reset", "", 404, "typo"},
 		{"POST /approvals/x", `{"args_hash": "h"}`, 422, "approve"},
+		{"POST /pause", `{"agents": "a"}`, 422, "unknown field"},
+		{"POST /grants", `{}`, 422, "decision is required"},
+		{"POST /check", `{"tool": "t", "attributes": {"user": "ana"}}`, 422, "need a session"},
+		{"GET /decisions?search=" + strings.Repeat("a+", 40), "", 422, "32 words"},
 		{"GET /log?limit=-1", "", 422, "limit"},
 		{"GET /decisions?verdict=fine", "", 422, "unknown verdict"},
 		{"GET /decisions?since=today", "", 422, "since"},
@@ -144,7 +188,8 @@ func TestMCPIsMounted(t *testing.T) {
 func TestRegistryAndExport(t *testing.T) {
 	f := start(t)
 	password := "hunter2" + "Zq9xw41k"
-	endpoint := strings.Replace(f.model.URL, "//", "//me:"+password+"@", 1) + "/sse"
+	wiki := start(t)
+	endpoint := strings.Replace(wiki.url, "//", "//me:"+password+"@", 1) + "/sse"
 	f.do("POST /mcp/servers", object{"name": "wiki", "endpoint": endpoint}).want("status", "ok", "servers.0.type", "sse")
 	f.try("POST /mcp/servers", object{"name": "wiki", "endpoint": endpoint}).wantText(400, "taken")
 	listed := f.do("GET /mcp/servers", nil).want("servers.0.health.status", "online")
@@ -152,10 +197,21 @@ func TestRegistryAndExport(t *testing.T) {
 	if strings.Contains(listed.text+export.text, password) {
 		t.Errorf("the endpoint's password shows in %s%s", listed.text, export.text)
 	}
-	f.model.Close()
+	must(t, wiki.halt())
 	f.do("GET /mcp/servers", nil).want("servers.0.health.status", "offline")
 	f.do("DELETE /mcp/servers/wiki", nil).want("servers.#", 0)
 	f.try("DELETE /mcp/servers/wiki", nil).wantText(404, "wiki")
+}
+
+func TestOnlyAnMCPServerIsOnline(t *testing.T) {
+	f, missing := start(t), httptest.NewServer(http.NotFoundHandler())
+	defer missing.Close()
+	for i, endpoint := range []string{start(t).url + "/mcp", missing.URL, missing.URL + "/sse", "go run missing.go"} {
+		f.do("POST /mcp/servers", object{"name": fmt.Sprint(i), "endpoint": endpoint})
+	}
+	f.do("GET /mcp/servers?health=false", nil).want("servers.3.health", nil)
+	f.do("GET /mcp/servers", nil).want("servers.0.health.status", "online", "servers.1.health.status", "offline",
+		"servers.2.health.status", "offline", "servers.3.health.status", "offline")
 }
 
 func TestQuarantine(t *testing.T) {
@@ -177,7 +233,7 @@ func TestPreflightAndSetup(t *testing.T) {
 	defer alerts.Close()
 	t.Setenv("SENTINEL_ALERTMANAGER_URL", alerts.URL)
 	f := start(t)
-	f.do("GET /preflight", nil).want("sources.0.up", true, "sources.0.problems.#", 1)
+	f.do("GET /preflight", nil).want("sources.0.up", true, "sources.0.problems.#", 1).wantText(200, `"halting"`)
 	f.review("touch notes.txt").want("verdict", "BLOCK", "decided_by_stage", "kill_switch")
 	f.do("GET /setup", nil).want("setups.#", 7, "setups.6.title", "Claude Desktop")
 }

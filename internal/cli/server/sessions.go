@@ -12,8 +12,24 @@ import (
 	"github.com/sentinel/sentinel/store"
 )
 
-// maxName bounds the id of a session and the name of its agent.
-const maxName = 200
+const (
+	// maxName bounds the id of a session, the name of its agent, and each part of an attribute.
+	maxName       = 200
+	maxAttributes = 32
+)
+
+// attributes say whom a session serves.
+type attributes map[string]string
+
+func (a attributes) options() (opts []sentinel.SessionOption, _ error) {
+	for name, value := range a {
+		if len(a) > maxAttributes || len(name) > maxName || len(value) > maxName {
+			return nil, invalid("attributes are over the limit of %d, with %d bytes in a name or value", maxAttributes, maxName)
+		}
+		opts = append(opts, sentinel.Attribute(name, value))
+	}
+	return opts, nil
+}
 
 // resumeSession opens a session that any process has stored. A mistyped id is an error, since a
 // new session in its place would have no flag and no memory.
@@ -28,9 +44,10 @@ func (s *Server) resumeSession(ctx context.Context, id string, opts ...sentinel.
 
 func (s *Server) startSession(r *http.Request) (any, error) {
 	var req struct {
-		Task  string `json:"task"`
-		ID    string `json:"id"`
-		Agent string `json:"agent"`
+		Task       string     `json:"task"`
+		ID         string     `json:"id"`
+		Agent      string     `json:"agent"`
+		Attributes attributes `json:"attributes"`
 	}
 	if err := strictBody.read(r, &req); err != nil {
 		return nil, err
@@ -41,13 +58,17 @@ func (s *Server) startSession(r *http.Request) (any, error) {
 	if len(req.ID) > maxName || len(req.Agent) > maxName {
 		return nil, invalid("id or agent is over the limit of %d bytes", maxName)
 	}
+	opts, err := req.Attributes.options()
+	if err != nil {
+		return nil, err
+	}
 	id := cmp.Or(req.ID, uuid.NewString())
 	if _, err := s.engine.Store.Session(r.Context(), id); err == nil {
 		return nil, refuse(http.StatusConflict, "that session exists; add the user's next message with POST /sessions/{id}/messages")
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	s.engine.NewSession(r.Context(), req.Task, sentinel.SessionID(id), sentinel.AgentName(req.Agent))
+	s.engine.NewSession(r.Context(), req.Task, append(opts, sentinel.SessionID(id), sentinel.AgentName(req.Agent))...)
 	return s.engine.Store.Session(r.Context(), id)
 }
 
@@ -61,6 +82,9 @@ func (s *Server) listSessions(r *http.Request) (any, error) {
 		return nil, err
 	}
 	query := r.URL.Query()
+	if err := checkSearch(query.Get("search")); err != nil {
+		return nil, err
+	}
 	sessions, err := s.engine.Store.Sessions(r.Context(), store.SessionFilter{
 		Compromised: query.Get("compromised") == "true", Search: query.Get("search"), Limit: limit, Offset: offset,
 	})
@@ -69,6 +93,19 @@ func (s *Server) listSessions(r *http.Request) (any, error) {
 
 func (s *Server) showSession(r *http.Request) (any, error) {
 	return s.engine.Store.Session(r.Context(), r.PathValue("id"))
+}
+
+func (s *Server) timeline(r *http.Request) (any, error) {
+	limit, err := number(r, "limit", 100)
+	if err != nil {
+		return nil, err
+	}
+	session, err := s.engine.Store.Session(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	timeline, err := s.engine.Store.Timeline(r.Context(), session, min(limit, maxLogRows))
+	return object{"timeline": timeline}, err
 }
 
 // changeSession applies a change to the session in the path, and returns the session as it is then stored.
@@ -112,4 +149,11 @@ func (s *Server) compromise(r *http.Request) (any, error) {
 
 func (s *Server) reset(r *http.Request) (any, error) {
 	return s.changeSession(r, func(ctx context.Context, session *sentinel.Session) error { return session.Reset(ctx) })
+}
+
+func (s *Server) closeSession(r *http.Request) (any, error) {
+	return s.changeSession(r, func(_ context.Context, session *sentinel.Session) error {
+		session.Close()
+		return nil
+	})
 }

@@ -1,11 +1,14 @@
 // The shell: signing in, navigation, and the one poll that keeps every view live.
+import { here } from './address.js';
 import { forgetKey, get, keepKey, post, signedIn } from './api.js';
+import { followDecision } from './decision.js';
 import { fill, h, show } from './dom.js';
 import { sentence } from './format.js';
 import { applyTheme, brand, button, field, form, icon, iconButton, notice, themeButton, toast } from './ui.js';
 import activity from './views/activity.js';
 import approvals from './views/approvals.js';
 import connect from './views/connect.js';
+import grants from './views/grants.js';
 import preflight from './views/preflight.js';
 import quarantine from './views/quarantine.js';
 import reviewer from './views/reviewer.js';
@@ -14,10 +17,12 @@ import sessions from './views/sessions.js';
 import tryAction from './views/try.js';
 
 // A view fills an element, and may return a function to call with each overview.
+// The element gets a "query" event when only the address's query changes.
 const views = {
   activity: { title: 'Activity', open: activity },
   approvals: { title: 'Approvals', open: approvals, count: (o) => o.approvals.length, tone: 'review' },
   sessions: { title: 'Sessions', open: sessions, count: (o) => o.compromised, tone: 'halt' },
+  grants: { title: 'Grants', open: grants },
   quarantine: { title: 'Quarantine', open: quarantine, count: (o) => o.quarantined, tone: 'warn' },
   preflight: { title: 'Preflight', open: preflight },
   try: { title: 'Try an action', open: tryAction, group: 'Configure' },
@@ -30,16 +35,27 @@ const app = document.getElementById('app');
 const main = h('main');
 const banners = h('.banners');
 const pulse = h('.pulse');
-const pauseButton = button('plain', [], () => setPaused(!overview.paused));
+// Resume is in the banner, so that no second click here can undo the first.
+const pauseButton = button('plain', [icon('pause'), 'Pause agents'], () => setPause('/pause', {}));
+const dismissed = new Set();
 let current = 'activity';
+let shownPath;
 let update;
 let overview;
 let wake = () => {};
 
-async function setPaused(paused) {
-  toast((await post(paused ? '/pause' : '/resume')).message);
+async function setPause(path, scope) {
+  toast((await post(path, scope)).message);
   wake();
 }
+
+const pauseBanner = (scope) => notice('warn',
+  h('span', `Sentinel is paused: every call${scope.agent ? ` of the agent “${scope.agent}”` : ''}${scope.tenant ? ` for the tenant “${scope.tenant}”` : ''} needs a person.`),
+  button('plain', 'Resume', () => setPause('/resume', scope)));
+
+const problemBanner = ({ about, effect, cause, removed }) => notice(removed ? 'warn' : 'block',
+  h('span', effect, cause && h('small', cause)),
+  removed ? button('plain', 'Dismiss', () => { dismissed.add(effect); wake(); }) : h('a.button', { href: about === 'policy' ? '#/rules' : '#/reviewer' }, 'Mend'));
 
 function shell() {
   const links = Object.entries(views).map(([name, view]) => {
@@ -55,18 +71,36 @@ function shell() {
 }
 
 function showState(failure) {
-  const paused = overview?.paused;
-  show(pulse, [Boolean(failure), paused], () =>
-    h('span', { 'data-tone': failure ? 'block' : paused ? 'warn' : 'allow' }, failure ? 'Offline' : paused ? 'Paused' : 'Live'));
-  show(pauseButton, [paused], () => (paused ? [icon('play'), 'Resume'] : [icon('pause'), 'Pause agents']));
-  show(banners, [failure, paused, overview?.policy_error], () => [
+  const { paused, pauses = [], problems = [] } = overview ?? {};
+  const state = failure ? ['block', 'Offline'] : pauses.length ? ['warn', paused ? 'Paused' : 'Partly paused'] : ['allow', 'Live'];
+  show(pulse, state, ([tone, text]) => h('span', { 'data-tone': tone }, text));
+  pauseButton.disabled = Boolean(paused) && !failure;
+  for (const effect of dismissed) if (!problems.some((p) => p.effect === effect)) dismissed.delete(effect);
+  show(banners, [failure, pauses, problems, dismissed.size], () => [
     failure && notice('block', `This page is not up to date: ${failure}. It keeps trying.`),
-    paused && notice('warn', h('span', 'Sentinel is paused: every call needs a person.'), button('plain', 'Resume', () => setPaused(false))),
-    overview?.policy_error && notice('block', `The last good policy is in force, because of ${overview.policy_error}`),
+    pauses.map(pauseBanner),
+    problems.filter((p) => !dismissed.has(p.effect)).map(problemBanner),
   ]);
   if (!overview) return;
   for (const view of Object.values(views)) fill(view.counter, view.count?.(overview) || '');
   document.title = `${overview.approvals.length ? `(${overview.approvals.length}) ` : ''}${views[current].title} · Sentinel`;
+}
+
+let refreshing;
+let viewFailure;
+
+// refresh brings the view up to date. The poll does not wait for it, so that a slow view can't leave "Live" standing.
+async function refresh() {
+  const mine = update;
+  if (refreshing === mine) return;
+  refreshing = mine;
+  try {
+    await mine?.(overview);
+    viewFailure = undefined;
+  } catch (error) {
+    if (mine === update) viewFailure = error.message;
+  }
+  if (refreshing === mine) refreshing = undefined;
 }
 
 async function poll() {
@@ -74,8 +108,8 @@ async function poll() {
     const woken = new Promise((resolve) => { wake = resolve; });
     try {
       overview = await get('/overview');
-      if (!document.hidden) await update?.(overview);
-      showState();
+      showState(viewFailure);
+      if (!document.hidden) refresh();
     } catch (error) {
       if (error.status === 401) return signOut('the key is not valid for this server');
       showState(error.message);
@@ -86,18 +120,22 @@ async function poll() {
 }
 
 async function route() {
-  const [, name, argument] = location.hash.split('/');
+  const { path, name, argument } = here();
+  for (const dialog of document.querySelectorAll('dialog.confirm')) dialog.close();
+  followDecision();
+  if (path === shownPath) return main.firstChild.dispatchEvent(new Event('query'));
+  shownPath = path;
   current = Object.hasOwn(views, name) ? name : 'activity';
   for (const [other, view] of Object.entries(views)) view.link.ariaCurrent = other === current ? 'page' : null;
-  for (const dialog of document.querySelectorAll('dialog')) dialog.close();
   const page = h('.page');
   fill(main, page);
-  update = undefined;
+  update = viewFailure = undefined;
   try {
     const opened = await views[current].open(page, argument && decodeURIComponent(argument));
     if (page.isConnected) update = opened;
   } catch (error) {
     fill(page, notice('block', sentence(error.message)));
+    if (page.isConnected) shownPath = undefined;
   }
   scrollTo(0, 0);
   (page.querySelector('[autofocus]') ?? page.querySelector('h1'))?.focus({ preventScroll: true });
@@ -106,6 +144,7 @@ async function route() {
 
 function signOut(problem) {
   forgetKey();
+  for (const dialog of document.querySelectorAll('dialog')) dialog.close('followed');
   const key = h('input', { type: 'password', autocomplete: 'current-password', required: true });
   const submit = button('primary', 'Sign in', () => {
     if (!/^[ -~]+$/.test(key.value.trim())) throw new Error('that is not a key');

@@ -24,7 +24,8 @@ function frame(description, all, scale, plot) {
     h('.axis', h('span', when(all[0], style)), h('span', when(all[all.length >> 1], style)), h('span', 'now')));
 }
 
-export function verdictChart(stats) {
+// verdictChart calls pick with the start and end of a bar that is clicked.
+export function verdictChart(stats, pick) {
   const all = slots(stats);
   const most = Math.max(2, ...all.map(total));
   const unit = 2 * 10 ** Math.floor(Math.log10(most / 2));
@@ -32,13 +33,14 @@ export function verdictChart(stats) {
   const bars = all.map((slot) => {
     const present = verdicts.filter((v) => slot.verdicts[v]);
     const title = [when(slot, { ...day, ...clock }), ...present.map((v) => `${label(v)}: ${count(slot.verdicts[v])}`)].join('\n');
-    return h('.bar', { title }, present.map((v) => h('', { 'data-tone': v, style: { height: `${(100 * slot.verdicts[v]) / top}%` } })));
+    const onclick = () => pick(new Date(slot.start), new Date(slot.start + stats.step_ns / 1e6));
+    return h('.bar', { title, onclick }, present.map((v) => h('', { 'data-tone': v, style: { height: `${(100 * slot.verdicts[v]) / top}%` } })));
   });
   const description = verdicts.map((v) => `${count(stats.verdicts[v])} ${v}`).join(', ');
   return [frame(description, all, [top, top / 2, 0].map(compact), bars), legend(verdicts.map((v) => [v, label(v)]))];
 }
 
-// latencyChart has a logarithmic scale: a rule takes microseconds, and a person takes seconds.
+// latencyChart has a logarithmic scale: a rule takes microseconds, and the reviewer takes seconds.
 export function latencyChart(stats) {
   const all = slots(stats);
   const series = [['p95_ns', 'none', '95th percentile'], ['p50_ns', 'accent', 'Median']];

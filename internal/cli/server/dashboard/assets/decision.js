@@ -1,20 +1,13 @@
 // One decision: its call, its reason and its path through the stages.
-import { h } from './dom.js';
-import { args, duration, fullTime, label, oneLine, sentence, stages } from './format.js';
-import { badge, facts, iconButton, modal, notice, sessionLink } from './ui.js';
+import { address, go, here } from './address.js';
+import { allowThis, isStop } from './allow.js';
+import { get } from './api.js';
+import { callBlock, evidenceOf, isEvent, outcome, why } from './call.js';
+import { fill, h } from './dom.js';
+import { duration, fullTime, label, sentence, stages } from './format.js';
+import { badge, facts, iconButton, modal, notice, section, sessionLink } from './ui.js';
 
-const section = (title, ...content) => h('section', h('h3', title), content);
-
-export const callLine = (d) =>
-  h('span.call', d.tool && h('b', d.tool), d.tool_ran && h('i', 'result'), h('code', oneLine(d)));
-
-// callBlock shows all of a call, since a person may approve it on that.
-export const callBlock = (d) => h('.call-block',
-  d.tool && h('b', d.tool),
-  args(d).map(([name, text]) => h('', name && h('small', name), h('pre', text))),
-  !d.action && h('small', 'No arguments were recorded.'));
-
-export const evidence = (text, tone) => h('pre.evidence', { 'data-tone': tone }, text);
+const narrowed = (name, value) => value && h('a', { href: address('#/activity', { period: 'all', [name]: value }), title: 'Show its activity' }, value);
 
 // path lists each stage's finding, and the stages of the cascade that gave none.
 function path(d) {
@@ -27,25 +20,40 @@ function path(d) {
   }
   return h('ol.path', steps.map((f) => h('li', { 'data-tone': f.verdict ?? 'none' },
     h('.line', h('b', label(f.stage)), f.verdict ? badge(f.verdict) : h('small', f.reason), f.rule && h('code', f.rule),
-      f.confidence > 0 && h('small', `${Math.round(f.confidence * 100)}% sure`)),
-    f.verdict && h('p', sentence(f.reason)))));
+      f.confidence > 0 && h('small', `${Math.round(f.confidence * 100)}% sure`), f.lifted && h('small', 'set aside')),
+    f.verdict && [h('p', sentence(f.reason)), evidenceOf(f, d)])));
 }
 
 export const decisionDetail = (d) => h('.detail',
-  h('', h('p.reason', sentence(d.reason)), d.hint && h('p.muted', d.hint)),
+  h('', h('p.reason', why(d) || sentence(d.reason)), d.hint && h('p.muted', d.hint)),
   d.observed && notice('warn', 'Observe mode let this call run.'),
-  section(d.tool_ran ? 'The call whose result was inspected' : 'Call', callBlock(d)),
-  d.evidence && section('Evidence', evidence(d.evidence, d.verdict)),
-  section('Path', path(d)),
+  !isEvent(d) && [section(d.tool_ran ? 'The call whose result was inspected' : 'Call', callBlock(d)), section('Path', path(d))],
+  d.id && isStop(d) && allowThis(d),
   section('Context', facts([
-    ['Task', d.task], ['Agent', d.agent], ['Session', d.session && sessionLink(d.session)],
-    ['Workspace', d.workspace && h('code', d.workspace)], ['Time', fullTime(d.time)], ['Took', duration(d.duration_ns)],
-    ['Trace id', d.trace_id ? h('code', d.trace_id) : h('span.muted', 'None: the call was not traced')],
+    ['Task', d.task], ['Agent', narrowed('agent', d.agent)], ['Session', d.session && sessionLink(d.session)],
+    ['Project', narrowed('workspace', d.workspace)], ['Rule', narrowed('rule', d.rule)], ...Object.entries(d.attributes ?? {}),
+    ['Time', fullTime(d.time)], ['Took', !isEvent(d) && duration(d.duration_ns)],
+    ['Trace id', d.trace_id ? h('code', d.trace_id) : !isEvent(d) && h('span.muted', 'None: the call was not traced')],
   ])));
 
-export function openDecision(d) {
-  const title = `Decision ${d.id}`;
-  const dialog = modal('drawer', title, h('',
-    h('header', badge(d.verdict), h('h2', title), iconButton('close', 'Close', () => dialog.close())),
-    decisionDetail(d)));
+let drawer;
+
+// followDecision shows the decision that the address names, or closes the one that it no longer does.
+export async function followDecision() {
+  const id = here().query.decision;
+  if (drawer?.open && drawer.dataset.decision === id) return;
+  drawer?.close('followed');
+  if (!id) return;
+  const [title, verdict, body] = [`Decision ${id}`, h('span'), h('')];
+  const dialog = modal('drawer', title, h('', h('header', verdict, h('h2', title), iconButton('close', 'Close', () => dialog.close())), body));
+  dialog.dataset.decision = id;
+  dialog.addEventListener('close', () => dialog.returnValue !== 'followed' && here().query.decision === id && go({ decision: '' }));
+  drawer = dialog;
+  try {
+    const d = await get(`/decisions/${encodeURIComponent(id)}`);
+    fill(verdict, outcome(d));
+    fill(body, decisionDetail(d));
+  } catch (error) {
+    fill(body, notice('block', error.status === 404 ? 'The log has no such decision. It may have been pruned or erased.' : sentence(error.message)));
+  }
 }

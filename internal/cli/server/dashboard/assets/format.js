@@ -2,17 +2,30 @@ export const verdicts = ['allow', 'warn', 'review', 'block', 'halt'];
 
 // The stages, in the order in which a call meets them.
 export const stages = [
-  'session', 'pause', 'reader', 'provenance', 'secrets', 'quarantine', 'runaway', 'supply_chain', 'dataset',
-  'rules', 'classifier', 'reviewer', 'preflight', 'approver', 'store', 'scanner',
+  'session', 'pause', 'reader', 'tool', 'provenance', 'secrets', 'quarantine', 'runaway', 'supply_chain', 'dataset',
+  'rules', 'classifier', 'guard', 'preflight', 'grant', 'reviewer', 'approver', 'store', 'scanner', 'event',
 ];
 
 export const capital = (text = '') => text.charAt(0).toUpperCase() + text.slice(1);
 export const label = (name) => capital(name).replaceAll('_', ' ');
-export const sentence = (text) => text && capital(text) + (/[.!?]$/.test(text) ? '' : '.');
+export const sentence = (text) => text && capital(inWords(text)) + (/[.!?]$/.test(text) ? '' : '.');
 export const count = (n = 0) => n.toLocaleString();
 export const compact = (n) => n.toLocaleString(undefined, { notation: 'compact' });
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const fullTime = (time) => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
+
+// signs turns the classifier's features, such as "classes: none destroy +1.6", into the words that they stand for.
+function signs(features) {
+  const words = features.split(', ').map((f) => f.replace(/^[^:]*: | [+-][\d.]+$/g, '').replace(/\bnone\b/g, '').trim());
+  return [...new Set(words)].filter(Boolean).map((word) => `“${word}”`).join(', ');
+}
+
+// inWords rewrites what Go and the classifier put into the log, in any process and version.
+export const inWords = (text) => text
+  .replaceAll('context deadline exceeded', 'the time ran out')
+  .replaceAll('context canceled', 'the caller gave up')
+  .replace(/: harm ([\d.]+), risk [\d.]+ \(([^)]*)\)?/g, (_, harm, features) =>
+    ` is ${Math.round(harm * 100)}% likely to do harm${signs(features) && `, going by ${signs(features)}`}`);
 
 export function percent(part, whole) {
   const share = whole ? (100 * part) / whole : 0;
@@ -24,7 +37,7 @@ function scaled(n, units) {
   return `${Number((n / size).toFixed(n < 10 * size ? 1 : 0))} ${unit}`;
 }
 
-export const duration = (ns) => scaled(ns, [[1e3, 'µs'], [1e6, 'ms'], [1e9, 's'], [60e9, 'min']]);
+export const duration = (ns) => scaled(ns, [[1e3, 'µs'], [1e6, 'ms'], [1e9, 's'], [60e9, 'min'], [3600e9, 'h']]);
 export const bytes = (n) => scaled(n, [[1, 'B'], [1e3, 'kB'], [1e6, 'MB'], [1e9, 'GB']]);
 
 export function shortTime(time) {

@@ -1,4 +1,5 @@
 // The parts that several views are made of.
+import { sessionAddress } from './address.js';
 import { h, svg } from './dom.js';
 import { label, sentence } from './format.js';
 
@@ -6,6 +7,7 @@ const icons = {
   activity: 'M3 12h4l3-8 4 16 3-8h4',
   sessions: 'M4 5h16v11h-9l-4 4v-4H4zM8 9h8M8 12h5',
   approvals: 'M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5',
+  grants: 'M21 12a9 9 0 11-18 0 9 9 0 0118 0zM8 12l3 3 5-6',
   try: 'M3 5h18v14H3zM7 10l3 2-3 2M12 15h5',
   rules: 'M6 3h9l4 4v14H6zM9 10h6M9 14h7M9 17h4',
   reviewer: 'M11 4l2 6 6 2-6 2-2 6-2-6-6-2 6-2zM19 3v4M17 5h4',
@@ -26,9 +28,10 @@ export const icon = (name) => svg('svg.icon', { viewBox: '0 0 24 24', 'aria-hidd
 export const brand = () => h('a.brand', { href: '/#/activity' }, h('img', { src: '/assets/logo.svg', alt: '' }), 'Sentinel');
 export const badge = (tone, text = label(tone)) => h('span.badge', { 'data-tone': tone }, text);
 export const notice = (tone, ...content) => h('.notice', { 'data-tone': tone }, content);
-export const sessionLink = (id, text = id) => h('a', { href: `#/sessions/${encodeURIComponent(id)}` }, text);
+export const sessionLink = (id, text = id) => h('a', { href: sessionAddress(id) }, text);
 export const field = (name, input, help) => h('label.field', h('span', name), input, help && h('small', help));
 export const card = (title, ...content) => h('section.card', title && h('h2', title), content);
+export const section = (title, ...content) => h('section', h('h3', title), content);
 
 export const heading = (title, about, ...tools) =>
   h('header.heading', h('', h('h1', { tabindex: -1 }, title), h('p', about)), h('.tools', tools));
@@ -46,11 +49,12 @@ export function toast(message, tone = 'allow') {
   setTimeout(() => note.remove(), tone === 'allow' ? 3500 : 8000);
 }
 
-// button is busy until its work is done, and shows any failure.
+// button is busy until its work is done, and shows any failure. It ignores the second half of a
+// double click, which may land on whatever the first half has put under the pointer.
 export function button(kind, content, work) {
   const element = h(`button.${kind}`, { type: 'button' }, content);
-  element.addEventListener('click', async () => {
-    if (element.ariaBusy) return;
+  element.addEventListener('click', async ({ detail: clicks }) => {
+    if (element.ariaBusy || clicks > 1) return;
     element.ariaBusy = 'true';
     try {
       await work();
@@ -102,17 +106,17 @@ export function segments(name, options, chosen, choose) {
 // modal shows a dialog, which Escape or a click beside it closes.
 export function modal(kind, title, content) {
   const dialog = h(`dialog.${kind}`, { 'aria-label': title }, content);
-  dialog.addEventListener('mousedown', ({ target }) => target === dialog && dialog.close());
+  dialog.addEventListener('mousedown', ({ target, detail: clicks }) => target === dialog && clicks === 1 && dialog.close());
   dialog.addEventListener('close', () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
 }
 
-export function confirmed(question, consequence, verb) {
+export function confirmed(question, consequence, verb, refusal = 'Cancel') {
   const dialog = modal('confirm', question, h('.stack', h('h2', question), h('p', consequence), h('.tools',
-    h('button', { onclick: () => dialog.close() }, 'Cancel'),
-    h('button.danger', { onclick: () => dialog.close('yes') }, verb))));
+    h('button', { onclick: () => dialog.close() }, refusal),
+    button('danger', verb, () => dialog.close('yes')))));
   return new Promise((resolve) => dialog.addEventListener('close', () => resolve(dialog.returnValue === 'yes')));
 }
 

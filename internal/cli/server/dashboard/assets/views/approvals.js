@@ -1,51 +1,94 @@
 import { get, post } from '../api.js';
-import { callBlock, evidence } from '../decision.js';
-import { fill, h, show, sync } from '../dom.js';
-import { args, sentence, shortened } from '../format.js';
-import { badge, button, card, empty, facts, heading, notice, sessionLink, toast } from '../ui.js';
-
-// The list holds still after an answer, so that a double click can't land on the next call.
-let stillUntil = 0;
+import { answerIn, callBlock, decisionAddress, evidenceOf, runs } from '../call.js';
+import { fill, h, show } from '../dom.js';
+import { duration, sentence, shortened } from '../format.js';
+import { badge, button, card, empty, facts, heading, notice, sessionLink } from '../ui.js';
 
 function timeLeft(expires) {
   const seconds = Math.max(0, Math.round((Date.parse(expires) - Date.now()) / 1000));
-  return `Refused in ${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}`;
+  return `Open for ${seconds < 3600 ? `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, '0')}` : duration(seconds * 1e9)}`;
 }
 
-function waitingCall({ id, expires, decision: d }) {
+// fate says what became of a request. Only the call's own decision shows that it ran.
+function fate({ approved, decision: d }) {
+  const answer = d && answerIn(d);
+  if (answer?.verdict === 'allow') return runs(d) ? ['allow', 'Approved: the call goes on.'] : ['block', `Approved, but the call did not run: ${d.reason}.`];
+  if (answer?.verdict === 'block') return ['block', 'Denied: the call is refused.'];
+  if (d) return runs(d) ? ['allow', `The call went on by itself: ${d.reason}.`] : ['warn', `The call was refused. ${answer?.reason ?? sentence(d.reason)}`];
+  if (approved === undefined) return ['warn', 'This request is no longer open, and nobody approved it here.'];
+  return ['none', `${approved ? 'Approved' : 'Denied'}, but no call has taken the answer yet. It holds for a day, if the agent makes the same call again.`];
+}
+
+// request returns the card of one request. It stays in its place once that has ended, so that no other slides under the pointer.
+function request({ id, expires, decision: d }) {
+  const path = `/approvals/${encodeURIComponent(id)}`;
+  const [clock, result] = [h('time.muted', timeLeft(expires)), h('.fate', { 'aria-live': 'polite' })];
+  const reason = h('input', { placeholder: 'Why not? The model is told.', 'aria-label': 'The reason for a denial', maxlength: 2000 });
+  let settled;
+  let looked;
+
+  function close() {
+    controls.disabled = true;
+    element.classList.add('ended');
+    fill(clock, '');
+  }
+  async function follow() {
+    const state = await get(path);
+    if (state.waiting || settled) return;
+    const [tone, text] = fate(state);
+    settled = state.decision;
+    close();
+    fill(result, notice(tone, h('span', text), settled && h('a', { href: decisionAddress(settled.id) }, `Decision ${settled.id}`)));
+  }
   const answer = (approve) => async () => {
-    stillUntil = Date.now() + 800;
-    await post(`/approvals/${encodeURIComponent(id)}`, { approve, args_hash: d.args_hash });
-    toast(approve ? 'Approved: the call goes on' : 'Denied: the call is refused');
-    element.inert = true;
+    try {
+      await post(path, { approve, args_hash: d.args_hash, reason: approve ? '' : reason.value });
+      close();
+    } finally {
+      await follow();
+    }
   };
-  const reasons = (d.steps ?? [d]).filter((f) => f.verdict === 'review');
+
+  const controls = h('fieldset.tools', button('primary', 'Approve once', answer(true)), button('plain', 'Deny', answer(false)), reason);
+  const objections = (d.steps ?? [d]).filter((f) => !['allow', 'warn'].includes(f.verdict) && !f.lifted);
   const element = h('article.card.approval.stack',
-    h('.line', badge('review'), h('b', d.agent || 'An agent'), h('span.muted', 'wants to make this call'),
-      h('time.muted', { datetime: expires }, timeLeft(expires))),
+    h('.line', badge('review'), h('b', d.agent || 'An agent'), h('span.muted', 'wants to make this call'), clock),
     callBlock(d),
     shortened(d) && notice('warn', 'This call is too long to show whole. An approval also covers the part that you can’t see.'),
-    reasons.map((f) => h('', h('p.reason', sentence(f.reason)), h('p.muted', f.hint),
-      f.evidence && !args(d).some(([, text]) => text === f.evidence) && evidence(f.evidence, 'review'))),
-    facts([['Task', d.task], ['Workspace', d.workspace && h('code', d.workspace)], ['Session', d.session && sessionLink(d.session)]]),
-    h('.tools', button('primary', 'Approve once', answer(true)), button('plain', 'Deny', answer(false))));
-  return element;
+    objections.map((f) => h('', h('p.reason', sentence(f.reason)), h('p.muted', f.hint), evidenceOf(f, d))),
+    facts([['Task', d.task], ['Workspace', d.workspace && h('code', d.workspace)], ['Session', d.session && sessionLink(d.session)], ...Object.entries(d.attributes ?? {})]),
+    h('.answer', controls, result));
+
+  async function update({ approvals, last_id: lastID }) {
+    if (approvals.includes(id) && !controls.disabled) return fill(clock, timeLeft(expires));
+    if (settled || looked === lastID) return undefined;
+    await follow();
+    if (controls.disabled) looked = lastID;
+  }
+  return { element, update, hasEnded: () => controls.disabled };
 }
 
 export default function approvals(page) {
   const list = h('.stack');
   const nothing = h('');
-  fill(page, heading('Approvals', 'An answer counts once, and for exactly these arguments. A call that gets none is refused.'), list, nothing);
-  let shown;
+  const shown = new Map();
+  const clear = button('plain', 'Clear the ended', () => {
+    for (const [id, { element, hasEnded }] of shown) if (hasEnded() && shown.delete(id)) element.remove();
+    clear.disabled = true;
+  });
+  clear.disabled = true;
+  fill(page, heading('Approvals', 'An answer counts once, and for exactly these arguments. A call that gets none is refused.', clear), list, nothing);
   return async (overview) => {
-    if (String(overview.approvals) !== shown && Date.now() > stillUntil) {
-      const { approvals: waiting } = await get('/approvals');
-      shown = String(waiting.map((a) => a.id));
-      sync(list, waiting, (a) => a.id, waitingCall);
-      show(nothing, waiting.length === 0, (none) => none && card('', empty('approvals', 'No call is waiting', [
-        'A call whose verdict is Review waits here if its agent uses ', h('code', 'POST /check'), ', ', h('code', 'sentinel proxy --approval-timeout'), ', or the library with ',
-        h('code', 'WithApprover(db.Approver(timeout))'), '.'])));
+    if (overview.approvals.some((id) => !shown.has(id))) {
+      for (const waiting of (await get('/approvals')).approvals.filter(({ id }) => !shown.has(id))) {
+        shown.set(waiting.id, request(waiting));
+        list.append(shown.get(waiting.id).element);
+      }
     }
-    for (const time of list.querySelectorAll('time')) fill(time, timeLeft(time.dateTime));
+    await Promise.all([...shown.values()].map(({ update }) => update(overview)));
+    clear.disabled = ![...shown.values()].some(({ hasEnded }) => hasEnded());
+    show(nothing, overview.approvals.length === 0, (none) => none && card('', empty('approvals', 'No call is waiting', [
+      'A call whose verdict is Review waits here if its agent uses ', h('code', 'POST /check'), ', ', h('code', 'sentinel proxy --approval-timeout'), ', or the library with ',
+      h('code', 'WithApprover(db.Approver(timeout))'), '.'])));
   };
 }

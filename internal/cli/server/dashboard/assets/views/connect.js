@@ -1,21 +1,25 @@
 import { api, get, latest, post } from '../api.js';
 import { fill, h } from '../dom.js';
-import { badge, button, card, confirmed, field, form, heading, segments, snippet } from '../ui.js';
+import { sentence } from '../format.js';
+import { badge, button, card, confirmed, field, form, heading, notice, segments, snippet } from '../ui.js';
 
 const application = (s) => [
   s.install && card('Enforce, with a hook', h('.stack',
     h('p.muted', `${s.title} then asks Sentinel before each tool call, and shows it each result. `, s.advice),
     snippet(s.install),
     h('details', h('summary', 'Or edit the settings by hand'), snippet(s.hook, s.hook_file)))),
+  card('Enforce, with the proxy', h('.stack',
+    h('p.muted', `Register your MCP servers below, and give ${s.title} this one in their place. It judges each call, and asks under Approvals if ${s.title} can’t.`),
+    snippet(s.proxy, s.mcp_file))),
   card('Advise, over MCP', h('.stack',
     h('p.muted', 'This gives the model a review_action tool. Nothing makes it ask: to enforce, use a hook or the proxy.'),
     snippet(s.mcp, s.mcp_file))),
 ];
 
-const ownAgent = () => [
+const ownAgent = (agentKey) => [
   card('Over REST', h('.stack',
-    h('p.muted', 'Ask before each action. The ', h('a', { href: '/docs' }, 'API reference'), ' adds sessions, results and approvals.'),
-    snippet(`curl ${location.origin}/review \\\n  -d '{"action_text": "rm -rf /tmp/build", "user_task": "Clean up"}'`))),
+    h('p.muted', 'Ask before each action. This is the agent key, which can’t approve or allow anything. The ', h('a', { href: '/docs' }, 'API reference'), ' adds sessions, results and approvals.'),
+    snippet(`curl ${location.origin}/review \\\n  -H 'X-Sentinel-Key: ${agentKey}' \\\n  -d '{"action_text": "rm -rf /tmp/build", "user_task": "Clean up"}'`))),
   card('Over MCP', h('.stack', snippet(`${location.origin}/mcp`, 'Streamable HTTP'), snippet(`${location.origin}/sse`, 'SSE'))),
 ];
 
@@ -29,10 +33,17 @@ function registry() {
     await load();
   }
   const row = (s) => h('.row.server',
-    s.health.status === 'online' ? badge('allow', 'Online') : badge('block', 'Offline'),
-    h('span.what', h('span.call', h('b', s.name), h('code', s.endpoint)), h('small', s.health.detail ?? s.description)),
+    !s.health ? badge('none', 'Asking…') : s.health.status === 'online' ? badge('allow', 'Online') : badge('block', 'Offline'),
+    h('', h('b', s.name), ' ', h('code', s.endpoint), h('p.muted', sentence(s.health?.detail) ?? s.description)),
     button('plain', 'Remove', () => remove(s)));
-  const load = latest(() => get('/mcp/servers'), ({ servers }) => fill(list, servers.map(row)));
+  let health;
+  const ask = latest(() => get('/mcp/servers', { health }), ({ servers }) => fill(list, servers.map(row)));
+  async function load() {
+    health = false;
+    await ask();
+    health = true;
+    ask(); // not awaited, as it starts each command
+  }
   const add = button('plain', 'Add', async () => {
     await post('/mcp/servers', { name: name.value, endpoint: endpoint.value });
     name.value = endpoint.value = '';
@@ -45,11 +56,12 @@ function registry() {
 }
 
 export default async function connect(page) {
-  const { setups } = await get('/setup');
+  const { setups, withheld, agent_key: agentKey } = await get('/setup');
   const steps = h('.columns', application(setups[0]));
-  const choose = (setup) => fill(steps, setup ? application(setup) : ownAgent());
+  const choose = (setup) => fill(steps, setup ? application(setup) : ownAgent(agentKey));
   fill(page,
     heading('Connect', 'Copy the set-up for your application. Its decisions then show under Activity.'),
     segments('Application', [...setups.map((s) => [s, s.title]), [null, 'Your own agent']], setups[0], choose),
+    withheld.length > 0 && notice('warn', `These set-ups leave out ${withheld.join(' and ')}, as a credential would show. Set that for the application too, or it won’t share this server’s.`),
     steps, registry());
 }

@@ -1,47 +1,31 @@
-package server
+package legacy
 
 import (
 	"bytes"
 	"errors"
-	"net/http"
+	"fmt"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/sentinel/sentinel/rules"
 )
 
-// A patternEdit is the body of sentinel-mcp's POST /rules. What it leaves out stays as it is.
-type patternEdit struct {
+// A PatternEdit is the body of sentinel-mcp's POST /rules. What it leaves out stays as it is.
+type PatternEdit struct {
 	Block      []rules.Pattern `json:"block_patterns"`
 	Allow      []rules.Pattern `json:"allow_patterns"`
 	Confidence *float64        `json:"classifier_confidence_threshold"`
 }
 
-func (s *Server) showPatterns(*http.Request) (any, error) {
-	return s.engine.Rules.Policy().Patterns(), nil
-}
-
-func (s *Server) savePatterns(r *http.Request) (any, error) {
-	var edit patternEdit
-	// Strictly, since a misspelt key would be a rule that is reported as saved and never holds.
-	if err := strictBody.read(r, &edit); err != nil {
-		return nil, err
-	}
-	if edit.Block == nil && edit.Allow == nil && edit.Confidence == nil {
-		return nil, invalid("block_patterns, allow_patterns or classifier_confidence_threshold is required")
-	}
-	return object{"status": "ok", "message": "The rules are saved and in force."}, s.editPolicy(edit.apply)
-}
-
-// apply returns a policy's text with the edit made. Its other keys and its comments stay.
-func (e patternEdit) apply(text []byte) ([]byte, error) {
+// Apply returns a policy's text with the edit made. Its other keys and its comments stay.
+func (e PatternEdit) Apply(text []byte) ([]byte, error) {
 	var doc yaml.Node
 	err := yaml.Unmarshal(text, &doc)
 	if err == nil && (doc.IsZero() || doc.Content[0].Tag == "!!null") {
 		err = yaml.Unmarshal(append(text, "\nversion: 1\n"...), &doc) // so that comments have a key to stay with
 	}
 	if err != nil || doc.IsZero() || doc.Content[0].Kind != yaml.MappingNode {
-		return nil, refuse(http.StatusConflict, "the policy's file is not valid; mend it first")
+		return nil, errors.New("the policy's file is not valid; mend it first")
 	}
 	root := doc.Content[0]
 	err = errors.Join(setPatterns(root, "block_patterns", e.Block), setPatterns(root, "allow_patterns", e.Allow))
@@ -68,7 +52,7 @@ func setPatterns(root *yaml.Node, key string, patterns []rules.Pattern) error {
 	}
 	node := entry(root, key)
 	if node.Anchor != "" {
-		return refuse(http.StatusConflict, "%s has a YAML anchor, so changing it would change another key too; edit the file", key)
+		return fmt.Errorf("%s has a YAML anchor, so changing it would change another key too; edit the file", key)
 	}
 	kept := map[rules.Pattern]*yaml.Node{}
 	for _, item := range node.Content {
