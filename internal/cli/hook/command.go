@@ -35,17 +35,21 @@ func ThisProgram() (p Program, err error) {
 	for _, place := range p.places() {
 		switch at := os.Getenv(place.variable); {
 		case at == "":
+		case holdsCredential(at):
+			p.Withheld = append(p.Withheld, place.variable)
 		case !strings.Contains(at, "://"):
 			if *place.at, err = filepath.Abs(at); err != nil {
 				return p, err
 			}
-		case secrets.Mask(at) != at:
-			p.Withheld = append(p.Withheld, place.variable)
 		default:
 			*place.at = at
 		}
 	}
 	return p, nil
+}
+
+func holdsCredential(at string) bool {
+	return strings.ContainsAny(at, "?@=") && (strings.HasPrefix(at, "https://") || secrets.Mask(at) != at)
 }
 
 // A place is where Sentinel keeps something, as a variable or a flag gives it.

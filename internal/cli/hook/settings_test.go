@@ -217,3 +217,15 @@ func scalars(t *testing.T, settings []byte) (found []string) {
 	}
 	return found
 }
+
+func TestASetUpHoldsNoCredential(t *testing.T) {
+	t.Setenv("SENTINEL_POLICY", "https://policies.example/team.yaml?k=1")
+	for store, withheld := range map[string]int{"postgres://app:" + "hunter2@db.example/log": 2, "postgres://app@db.example/log?sslmode=require": 1} {
+		t.Setenv("SENTINEL_STORE", store)
+		p, err := ThisProgram()
+		check(t, err)
+		if s := Setups(p)[0]; len(p.Withheld) != withheld || strings.Contains(s.Install+s.Hook+s.Proxy, "db.example") != (withheld == 1) {
+			t.Errorf("with %s, %v are withheld from %+v", store, p.Withheld, s)
+		}
+	}
+}

@@ -40,6 +40,7 @@ export function outcome(d) {
 export function why(d) {
   const answer = answerIn(d);
   if (answer?.verdict === 'allow' && !runs(d)) return `Approved, but then stopped. ${sentence(d.reason)}`;
+  if (answer?.rule === 'approver.pending') return sentence(d.reason);
   if (answer && answer.verdict !== 'allow') return `${sentence(answer.reason)} ${sentence(d.reason)}`;
   const lifted = d.steps?.find((f) => f.lifted);
   if (lifted && runs(d)) return `${sentence(d.reason)} ${sentence(lifted.reason)}`;

@@ -64,7 +64,7 @@ function choice(name, title, all) {
 export default function activity(page) {
   const [figures, list, span, periodChoice] = [h('.stack'), h('.rows'), h('.chips'), h('')];
   // Typing makes one step in the history, however many letters it takes.
-  const [searchField, search] = searchBox('Search actions, reasons, agents and ids', debounce(() =>
+  const [searchField, search] = searchBox('Search the log', debounce(() =>
     page.isConnected && location[here().query.search ? 'replace' : 'assign'](amended({ search: search.value.trim() }))));
   const choices = [
     [...choice('verdict', 'Verdict', 'All verdicts'), () => [['review,block,halt', 'Stopped'], ...verdicts.map((v) => [v, label(v)])]],

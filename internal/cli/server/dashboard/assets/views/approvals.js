@@ -24,26 +24,28 @@ function request({ id, expires, decision: d }) {
   const path = `/approvals/${encodeURIComponent(id)}`;
   const [clock, result] = [h('time.muted', timeLeft(expires)), h('.fate', { 'aria-live': 'polite' })];
   const reason = h('input', { placeholder: 'Why not? The model is told.', 'aria-label': 'The reason for a denial', maxlength: 2000 });
-  let settled;
+  let answered; // from this card
+  let settled; // the decision that ended the request
   let looked;
 
-  function close() {
-    controls.disabled = true;
-    element.classList.add('ended');
-    fill(clock, '');
+  function setOpen(open) {
+    controls.disabled = !open;
+    element.classList.toggle('ended', !open);
+    fill(clock, open && timeLeft(expires));
+    if (open) fill(result);
   }
   async function follow() {
     const state = await get(path);
     if (state.waiting || settled) return;
     const [tone, text] = fate(state);
     settled = state.decision;
-    close();
+    setOpen(false);
     fill(result, notice(tone, h('span', text), settled && h('a', { href: decisionAddress(settled.id) }, `Decision ${settled.id}`)));
   }
   const answer = (approve) => async () => {
     try {
-      await post(path, { approve, args_hash: d.args_hash, reason: approve ? '' : reason.value });
-      close();
+      answered = await post(path, { approve, args_hash: d.args_hash, reason: approve ? '' : reason.value });
+      setOpen(false);
     } finally {
       await follow();
     }
@@ -60,10 +62,13 @@ function request({ id, expires, decision: d }) {
     h('.answer', controls, result));
 
   async function update({ approvals, last_id: lastID }) {
-    if (approvals.includes(id) && !controls.disabled) return fill(clock, timeLeft(expires));
-    if (settled || looked === lastID) return undefined;
-    await follow();
-    if (controls.disabled) looked = lastID;
+    if (settled) return;
+    if (approvals.includes(id) && !answered) {
+      setOpen(true); // a new pause opens again what the last one's end had freed
+    } else if (looked !== lastID || !controls.disabled) {
+      await follow();
+      looked = lastID;
+    }
   }
   return { element, update, hasEnded: () => controls.disabled };
 }

@@ -4,7 +4,7 @@ import { bytes, count, fullTime, label, sentence } from '../format.js';
 import { badge, button, card, confirmed, empty, facts, heading, sessionLink, toast } from '../ui.js';
 
 const lines = ({ rows, lines: first }) => `${rows === 1 ? 'Line' : 'Lines'} ${first.join(', ')}${rows > first.length ? ` and ${count(rows - first.length)} more` : ''}`;
-const finding = (f) => h('.row.finding', badge('warn', label(f.kind)), h('', h('p', sentence(f.message)), f.lines && h('small.muted', lines(f))));
+const finding = (f) => h('.row.finding', badge('warn', label(f.kind)), h('', h('p', f.message), f.lines && h('small.muted', lines(f))));
 
 async function offerReset(id) {
   const path = `/sessions/${encodeURIComponent(id)}`;

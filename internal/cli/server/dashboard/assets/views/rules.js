@@ -116,13 +116,15 @@ export default async function rules(page) {
     return inForce.load();
   }
   function showConflict(base, theirs) {
-    const { start, removed, added } = change(textOf(base), textOf(theirs));
+    const { start, removed, added } = change(...[base, theirs].map((policy) => policy.yaml && textOf(policy)));
     const merged = () => merge(textOf(base), textOf(theirs), text.value);
     const keepBoth = () => (merged() === undefined ? showConflict(base, theirs) : adopt(theirs, merged()));
     fill(conflict, h('section.card.alarm.stack', { 'data-tone': 'warn' },
       h('h2', 'The policy was changed while you edited it'),
       h('p', `Your edit is not saved yet. This is the other change, from line ${start + 1}:`),
-      h('.diff', removed.map((line) => h('pre', { 'data-tone': 'block' }, `- ${line}`)), added.map((line) => h('pre', { 'data-tone': 'allow' }, `+ ${line}`))),
+      h('.diff',
+        removed.filter((line) => !added.includes(line)).map((line) => h('pre', { 'data-tone': 'block' }, `- ${line}`)),
+        added.map((line) => (removed.includes(line) ? h('pre', `  ${line}`) : h('pre', { 'data-tone': 'allow' }, `+ ${line}`)))),
       h('.tools',
         merged() !== undefined && button('primary', 'Add it to my edit', keepBoth),
         button('plain', 'Go on without it', () => adopt(theirs, text.value)),
