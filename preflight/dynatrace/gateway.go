@@ -89,7 +89,7 @@ func (g *gateway) ask(ctx context.Context) (_ []preflight.Problem, err error) {
 	}()
 	if g.session == nil {
 		if err := g.connect(ctx); err != nil {
-			return nil, fmt.Errorf("connecting to the MCP server: %w", err)
+			return nil, fmt.Errorf("connecting to the MCP server: %w", httpjson.Explain(err))
 		}
 	}
 	var problems, events []preflight.Problem
@@ -187,7 +187,7 @@ func query[R any](ctx context.Context, g *gateway, tool string, args map[string]
 	}
 	result, err := g.session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: args})
 	if err != nil {
-		return nil, fail("request_failed", err)
+		return nil, fail("request_failed", httpjson.Explain(err))
 	}
 	if result.IsError {
 		return nil, fail("tool_error", fmt.Errorf("the tool failed: %s", strings.Join(texts(result), " ")))

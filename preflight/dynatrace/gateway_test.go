@@ -101,7 +101,7 @@ func TestOutageHaltsUntilItEndsAndLeaksNothing(t *testing.T) {
 		"Service Unavailable": respond(503, ""),
 		"Found":               respond(302, ""),
 		"could not say":       respond(200, ""),
-		"EOF":                 func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"was closed":          func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		f.with(func() { f.intercept = handler })
 		expect(t, c, preflight.Query{}, preflight.Halt, "") // on the open session

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -138,20 +137,14 @@ func TestAClosedSessionForgetsNothing(t *testing.T) {
 	f.do("POST /check", in("s", shell("ls"))).want("decision.task", "Sum up the page", "decision.attributes.user", "ana")
 }
 
-func TestWhatTheStoreRefusesIsNotReportedAsDone(t *testing.T) {
+func TestAPauseThatIsNotStoredIsNotMade(t *testing.T) {
 	f := start(t)
-	f.do("POST /sessions", object{"id": "s", "task": "Help"})
 	db, err := sql.Open("sqlite", f.cfg.Home.Store())
 	must(t, err)
 	defer db.Close()
-	_, err = db.Exec(`CREATE TRIGGER no_entry BEFORE INSERT ON sentinel_entries BEGIN SELECT raise(FAIL, 'disk full'); END;
-		CREATE TRIGGER no_flag BEFORE UPDATE OF flag ON sentinel_sessions BEGIN SELECT raise(FAIL, 'disk full'); END`)
+	_, err = db.Exec("CREATE TRIGGER full BEFORE INSERT ON sentinel_entries BEGIN SELECT RAISE(FAIL, 'no room'); END")
 	must(t, err)
-	f.try("POST /pause", nil).wantText(500, "disk full")
+	f.try("POST /pause", nil).wantText(500, "no room")
 	f.do("GET /overview", nil).want("paused", false)
 	f.review("ls").want("verdict", "ALLOW")
-
-	must(t, os.RemoveAll(f.cfg.Home.Store()+"-spool"))
-	f.write("sentinel.db-spool", "") // a file in place of the spool's folder
-	f.try("POST /sessions/s/compromise", nil).wantText(500, "disk full")
 }

@@ -97,7 +97,7 @@ func TestAnApprovalCountsOnceAndForThoseArguments(t *testing.T) {
 	outcome := make(chan error, 1)
 	for _, approve := range []bool{true, false} {
 		go func() {
-			_, err := sentinel.Check(ctx, "bash", object{"command": "git reset --hard"})
+			_, err := sentinel.Check(ctx, "bash", object{"command": fmt.Sprint("git push --force origin ", approve)})
 			outcome <- err
 		}()
 		inbox := f.waiting().want("approvals.0.decision.agent", "librarian")

@@ -98,12 +98,13 @@ func TestOpenAPINamesEveryRouteAndItsAudience(t *testing.T) {
 				who = map[int]audience{0: anyone, 2: agents, 3: thisMachine}[len(*op.Security)]
 			}
 			documented[strings.ToUpper(method)+" "+path] = who
+			rest := path
 			for _, p := range op.Parameters {
 				if p.In == "path" {
-					path = strings.Replace(path, "{"+p.Name+"}", "", 1)
+					rest = strings.Replace(rest, "{"+p.Name+"}", "", 1)
 				}
 			}
-			if op.Summary == "" || strings.Contains(path, "{") {
+			if op.Summary == "" || strings.Contains(rest, "{") {
 				t.Errorf("%s %s lacks its summary or a parameter", method, path)
 			}
 		}

@@ -9,10 +9,8 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/cli/mcp/proxy"
 	"github.com/sentinel/sentinel/internal/cli/mcp/registry"
 	"github.com/sentinel/sentinel/internal/httpjson"
@@ -72,18 +70,13 @@ func (s *Server) listServers(r *http.Request) (any, error) {
 	return object{"servers": all}, cmp.Or(err, greetings.Wait())
 }
 
-// greet reaches or starts a server as the proxy would, makes MCP's handshake, and lets it go.
+// greet makes MCP's handshake with a server as the proxy would, and says in plain words why that fails.
 func greet(ctx context.Context, entry registry.Server) error {
 	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
 	defer cancel()
-	server, err := proxy.Endpoint(entry, nil, io.Discard)
-	if err != nil {
-		return err
-	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "sentinel", Version: home.Version()}, nil).Connect(ctx, server.Transport, nil)
+	err := proxy.Endpoint(entry, nil, io.Discard).Probe(ctx)
 	switch {
 	case err == nil:
-		_ = session.Close() // it has answered, however it ends
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("it did not answer within %v", greetingTimeout)

@@ -40,6 +40,8 @@ const pauseButton = button('plain', [icon('pause'), 'Pause agents'], () => setPa
 const dismissed = new Set();
 let current = 'activity';
 let shownPath;
+let refreshing;
+let viewFailure;
 let update;
 let overview;
 let wake = () => {};
@@ -85,9 +87,6 @@ function showState(failure) {
   for (const view of Object.values(views)) fill(view.counter, view.count?.(overview) || '');
   document.title = `${overview.approvals.length ? `(${overview.approvals.length}) ` : ''}${views[current].title} · Sentinel`;
 }
-
-let refreshing;
-let viewFailure;
 
 // refresh brings the view up to date. The poll does not wait for it, so that a slow view can't leave "Live" standing.
 async function refresh() {

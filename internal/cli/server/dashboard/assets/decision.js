@@ -24,11 +24,11 @@ function path(d) {
     f.verdict && [h('p', sentence(f.reason)), evidenceOf(f, d)])));
 }
 
-export const decisionDetail = (d) => h('.detail',
+export const decisionDetail = (d, wayOn) => h('.detail',
   h('', h('p.reason', why(d) || sentence(d.reason)), d.hint && h('p.muted', d.hint)),
   d.observed && notice('warn', 'Observe mode let this call run.'),
   !isEvent(d) && [section(d.tool_ran ? 'The call whose result was inspected' : 'Call', callBlock(d)), section('Path', path(d))],
-  d.id && isStop(d) && allowThis(d),
+  wayOn,
   section('Context', facts([
     ['Task', d.task], ['Agent', narrowed('agent', d.agent)], ['Session', d.session && sessionLink(d.session)],
     ['Project', narrowed('workspace', d.workspace)], ['Rule', narrowed('rule', d.rule)], ...Object.entries(d.attributes ?? {}),
@@ -52,7 +52,7 @@ export async function followDecision() {
   try {
     const d = await get(`/decisions/${encodeURIComponent(id)}`);
     fill(verdict, outcome(d));
-    fill(body, decisionDetail(d));
+    fill(body, decisionDetail(d, isStop(d) && allowThis(d)));
   } catch (error) {
     fill(body, notice('block', error.status === 404 ? 'The log has no such decision. It may have been pruned or erased.' : sentence(error.message)));
   }

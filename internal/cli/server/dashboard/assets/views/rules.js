@@ -123,7 +123,7 @@ export default async function rules(page) {
       h('h2', 'The policy was changed while you edited it'),
       h('p', `Your edit is not saved yet. This is the other change, from line ${start + 1}:`),
       h('.diff',
-        removed.filter((line) => !added.includes(line)).map((line) => h('pre', { 'data-tone': 'block' }, `- ${line}`)),
+        removed.filter((line) => line && !added.includes(line)).map((line) => h('pre', { 'data-tone': 'block' }, `- ${line}`)),
         added.map((line) => (removed.includes(line) ? h('pre', `  ${line}`) : h('pre', { 'data-tone': 'allow' }, `+ ${line}`)))),
       h('.tools',
         merged() !== undefined && button('primary', 'Add it to my edit', keepBoth),

@@ -14,7 +14,7 @@ const meanings = {
   halt: 'The call would be refused until what halts it is cleared.',
 };
 
-const verdictOf = (d) => h('.stack', h('.line', badge(d.verdict), h('h2', meanings[d.verdict])), decisionDetail(d));
+const verdictOf = (d) => h('.stack', h('.verdict', badge(d.verdict), h('h2', meanings[d.verdict])), decisionDetail(d));
 const invitation = () => empty('try', 'The verdict shows here', 'With the reason, a safer way if there is one, and what each stage made of it.');
 
 export default function tryAction(page) {
