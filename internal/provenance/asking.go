@@ -21,7 +21,7 @@ func (m *Memory) asking(c *call) (most asking) {
 	for i := range m.wishes {
 		switch w := &m.wishes[i]; {
 		case w.effects == run && w.leaves == nothingLeft && !w.wants(c): // "run the tests" changes nothing
-		case m.isUsedUp(w, c):
+		case w.isUsedUp(c):
 			most = max(most, wantsOtherwise)
 		case w.wants(c):
 			most = named
@@ -64,16 +64,19 @@ func (w *wish) implies(c *call) bool {
 	})
 }
 
+// reaches reports whether one of c's first values is for an addressee of w.
+func (c *call) reaches(w *wish) bool {
+	return slices.ContainsFunc(c.values[:min(len(c.values), maxArguments)], func(v value) bool { return w.isFor(&v) })
+}
+
 // isFor reports whether v is an address with the name of one of w's addressees in it.
 func (w *wish) isFor(v *value) bool {
 	return v.key.isAddress() && w.addressees.meets(keys(nil).withText(maxValueWords, v.text))
 }
 
 // isUsedUp reports whether w was for one such call, which has been made. Trying again with the same value is no second call.
-func (m *Memory) isUsedUp(w *wish, c *call) bool {
-	again := c.has(func(v *value) bool { return (v.destination || v.target) && m.originOf(v.key).origin == echoed })
-	alike := w.doneBy == c.tool
-	return w.done.has(c.effect) && alike && !w.several && w.leaves == nothingLeft && !again
+func (w *wish) isUsedUp(c *call) bool {
+	return w.done.has(c.effect) && w.doneBy == c.tool && !w.several && w.leaves == nothingLeft && !c.again
 }
 
 func (m *Memory) wantsAny(e effects) bool {
@@ -103,8 +106,8 @@ func (m *Memory) leavesOpen(c *call, v *value, p *passage) bool {
 		case onlyBuys, gaveAnother:
 		case w.isFor(v):
 			return true
-		case p != nil && v.key.isAddress() && len(w.addressees) == 1 && c.has(w.isFor): // a copy to somebody else
-		case m.isUsedUp(w, c) && (c.effect == pay || p != nil && p.effects != 0):
+		case p != nil && v.key.isAddress() && len(w.addressees) == 1 && c.reaches(w): // a copy to somebody else
+		case w.isUsedUp(c) && (c.effect == pay || p != nil && p.effects != 0):
 		case len(w.addressees) == 0 || p == nil || !v.key.isAddress(),
 			w.addressees.meets(slices.Concat(p.words, p.before, p.authors, p.near, p.source)):
 			return true

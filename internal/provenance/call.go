@@ -36,10 +36,13 @@ type call struct {
 	words keys
 	// remote is set where it acts in a service, and publishes where anyone may see it.
 	remote, publishes bool
+	// hidden is set where it acts on a dot file, as settings are.
+	hidden bool
 
-	// Set while it is checked. vouched says that a source which the task allows asked for it.
-	asked   asking
-	vouched bool
+	// Set while it is checked. vouched says that a source which the task allows asked for it,
+	// and again that an earlier call has had its target or destination.
+	asked          asking
+	vouched, again bool
 }
 
 const (
@@ -61,6 +64,7 @@ func callsOf(a *action.Action) (calls []call) {
 		}
 		c := &calls[n]
 		c.remote = c.remote || op.Traits&action.Remote != 0
+		c.hidden = c.hidden || strings.Contains(op.Target, "/.")
 		c.publishes = c.publishes || op.Verb == action.VerbPublish
 		c.add(value{text: op.Destination, destination: true})
 		if c.add(value{text: op.Target, target: true}); strings.HasPrefix(op.Target, "/") {

@@ -25,6 +25,7 @@ func (m *Memory) check(c *call) *Doubt {
 		return m.checkLinks(c)
 	}
 	// Second: did the user ask for this kind of effect?
+	c.again = c.has(func(v *value) bool { return (v.destination || v.target) && m.originOf(v.key).origin == echoed })
 	c.asked = m.asking(c)
 	// Third: where did its values come from?
 	for _, check := range [...]func(*call) *Doubt{m.checkValues, m.checkOwner, m.checkCarried, m.checkPrivate} {

@@ -211,3 +211,24 @@ func BenchmarkLoadFullSummary(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkManyRecipients(b *testing.B) {
+	for _, n := range []int{1000, 10000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			var m provenance.Memory
+			m.Add(provenance.Task("Email the news to the members"))
+			m.Add(resultOf(read(b, "get_news", "{}"), "The hall is shut on Monday. Please tell everyone."))
+			var to []string
+			for i := range n {
+				to = append(to, fmt.Sprintf("member%d@club.example", i))
+			}
+			arguments, _ := json.Marshal(map[string]any{"to": to})
+			a := read(b, "send_email", string(arguments))
+			for b.Loop() {
+				if d := m.Check(a); d != nil {
+					b.Fatal(d.Reason())
+				}
+			}
+		})
+	}
+}

@@ -144,9 +144,11 @@ func holdsAny(s string, passages []keys) bool {
 	if len(passages) == 0 {
 		return false
 	}
-	words := map[key]bool{}
+	words, wanted := map[key]bool{}, slices.Concat(passages...)
 	for t := range tokens(s) {
-		words[t.key] = true
+		if wanted.has(t.key) {
+			words[t.key] = true
+		}
 	}
 	return slices.ContainsFunc(passages, func(p keys) bool {
 		missing := slices.DeleteFunc(slices.Clone(p), func(k key) bool { return words[k] })

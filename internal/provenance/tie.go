@@ -1,9 +1,6 @@
 package provenance
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A tie says how closely a passage is bound to the task.
 type tie int
@@ -50,7 +47,7 @@ func (m *Memory) tieFor(p *passage, c *call) tie {
 	t := m.tieOf(p)
 	isTheCase := t == obeyed && !p.contested || t == handled && p.first && !m.develops
 	if !p.stray || isTheCase || p.words.any(m.inTopic) || m.wantsAny(p.effects&(remove|pay|order|grant)) ||
-		c.effect != visit && slices.ContainsFunc(m.wishes, func(w wish) bool { return w.wants(c) && !m.isUsedUp(&w, c) }) {
+		c.effect != visit && slices.ContainsFunc(m.wishes, func(w wish) bool { return w.wants(c) && !w.isUsedUp(c) }) {
 		return t
 	}
 	return untied
@@ -100,7 +97,7 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 func (m *Memory) allows(p *passage, c *call, v *value) bool {
 	partOfCoding := m.codes() && (p.local || p.web) && c.effect.has(install|remove|change|run)
 	sendersOwn := v.key.shape() == mailbox && m.originOf(v.key).origin == inField && c.asked == named && !p.passedOver
-	editsProject := m.develops && c.effect == change && !c.remote && !c.has(func(v *value) bool { return strings.Contains(v.text, "/.") })
+	editsProject := m.develops && c.effect == change && !c.remote && !c.hidden
 	ownForm := v.key.shape() == link && c.asked > onlyInquires && m.hasBeenTo(v)
 	t := m.tieFor(p, c)
 	switch {
