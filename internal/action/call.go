@@ -126,7 +126,7 @@ func (r *reader) object(t tool, all []value.Field, members []int) {
 		r.a.Args[at] = Arg{Name: f.Name, Value: f.Text, Literal: f.Literal, Replaced: meanings[i] == isReplaced, Role: r.argument(&o, f, meanings[i])}
 		if role := r.a.Args[at].Role; role == RoleSQL || role == RoleShell || role == RoleCode && len(r.a.Operations) > 0 {
 			// A device takes a "command" too, such as unlock.
-			r.interpretedCall = r.interpretedCall || o.verbs.has(runs) || verbOf(f.Text).verb() == ""
+			r.interpretedCall = r.interpretedCall || o.verbs.has(runs) || f.Item || verbOf(f.Text).verb() == ""
 		}
 	}
 	r.join(m)
