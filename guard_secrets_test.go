@@ -286,3 +286,30 @@ func TestAnApprovedReadIsNotMaskedInAnotherProcess(t *testing.T) {
 		t.Error("the store holds the token")
 	}
 }
+
+func TestKeysAreMaskedAsProgramsPrintThem(t *testing.T) {
+	const password, footer = "Zq8vLm2xTr9w", "\n-----END RSA PRIVATE KEY-----\n"
+	tail := strings.Repeat(strings.Repeat("x7Qm3Zr9Lk2Vb8Nw", 4)+"\n", 2) + "Ty6H=="
+	for reply, secret := range map[string]string{
+		"\x1b[1;32m" + token + "\x1b[0m":                            token,
+		"\x1b[01;31m\x1b[K" + token:                                 token,
+		"last lines:\n" + tail + footer:                             tail,
+		"postgres://app:" + password + "@db.example/app":            password,
+		"postgres://app:" + password + "@127.0.0.1/app":             "",
+		"postgres://app:password123@db.example/app":                 "",
+		"The file ends with" + footer + "-----END CERTIFICATE-----": "",
+	} {
+		ctx, _ := newSession(t, sentinel.WithKeyMasking())
+		want := reply
+		if secret != "" {
+			want = strings.Replace(reply, secret, "[masked]", 1)
+		}
+		got, err := callWithJSON(ctx, "bash", `{"command":"./show"}`, reply)
+		if got != want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+		if _, err := callWithJSON(ctx, "write_file", `{"path":"a.txt","content":"[masked]"}`, "ok"); (err != nil) != (secret != "") {
+			t.Errorf("after %q, storing the mask gave %v", reply, err)
+		}
+	}
+}

@@ -37,7 +37,9 @@ func Digest(a *action.Action, result []value.Field) []byte {
 					origin, beside = originOf(a), configuredSites(result)
 				}
 				r := newRecord(secret, s)
-				r.Origin = origin
+				if r.Origin = origin; s.opensServer(field.Text) {
+					r.Traits |= shaped
+				}
 				if rest := field.Text[s.end:]; s.place == signIn && strings.HasPrefix(rest, "@") {
 					host := strings.TrimPrefix(rest[1:], "tcp(")
 					r.Beside[0] = siteOf(host[:dotted.skip(host, 0)])

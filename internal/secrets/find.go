@@ -138,8 +138,8 @@ func (f *finder) tokens(start int) {
 		f.value(start, label.Maybe, span{place: signIn}, false)
 	}
 	for i := start; i <= last; i++ {
-		// A token starts a word, or follows an escape such as \n or %20.
-		if i > start && alnum.has(text[i-1]) && at(text, i-2) != '\\' && at(text, i-3) != '%' {
+		// A token starts a word, or follows an escape such as \n, %20 or a terminal's for a colour.
+		if i > start && alnum.has(text[i-1]) && at(text, i-2) != '\\' && at(text, i-3) != '%' && !endsColour(text, start, i) {
 			continue
 		}
 		end, by := matchShape(index[text[i]], text, i)
@@ -148,6 +148,12 @@ func (f *finder) tokens(start int) {
 		}
 		i = max(i, end-1)
 	}
+}
+
+// endsColour reports whether the word text[start:end] is the end of a sequence such as ESC[1;32m or ESC[K.
+func endsColour(text string, start, end int) bool {
+	last, before := text[end-1], at(text, start-1)
+	return (last == 'm' || last == 'K') && (before == '[' || before == ';') && end-start <= 4 && digit.skip(text, start) == end-1
 }
 
 // afterName looks for a credential that the text around position i announces.
@@ -159,6 +165,8 @@ func (f *finder) afterName(i int) {
 	case '-':
 		if at(text, i+1) == 'B' && strings.HasPrefix(text[i:], "-BEGIN ") {
 			f.privateKey(i)
+		} else if at(text, i+1) == 'E' && strings.HasPrefix(text[i:], "-END ") {
+			f.keyTail(i)
 		} else if isBlank(at(text, i-1)) {
 			f.flag(i)
 		}
@@ -182,10 +190,9 @@ func (f *finder) afterName(i int) {
 // privateKey finds the body of a PEM or PGP private key, and nothing that merely follows its header.
 // Where line numbers or a file's name stand before each line, the lines are found one by one.
 func (f *finder) privateKey(i int) {
-	const maxGap, minLine = 200, 40
+	const maxGap = 200
 	text := f.text
-	title, _, _ := strings.Cut(text[i+1:min(i+48, len(text))], "-")
-	if !strings.Contains(title, "PRIVATE KEY") {
+	if !f.titlesKey(i) {
 		return
 	}
 	var parts []span
@@ -196,7 +203,7 @@ func (f *finder) privateKey(i int) {
 			continue
 		}
 		end := base64Std.skip(text, i)
-		if end-i >= minLine && !isFileName(text[i:end]) || len(parts) > 0 && end > i && endsKey(text[end:min(end+maxGap, len(text))]) {
+		if end-i >= minKeyLine && !isFileName(text[i:end]) || len(parts) > 0 && end > i && endsKey(text[end:min(end+maxGap, len(text))]) {
 			if len(parts) > 0 && strings.Trim(text[last:i], " \t\r\n\\rn") == "" {
 				parts[len(parts)-1].end = end
 			} else {
@@ -210,6 +217,34 @@ func (f *finder) privateKey(i int) {
 		s.maskOnly = n < len(parts)/2 // the first lines hold the public half
 		f.valueEnd = s.end
 		f.add(s)
+	}
+}
+
+// minKeyLine is the length of the shortest full line of a private key.
+const minKeyLine = 40
+
+// titlesKey reports whether the dash at i starts the header or footer of a private key.
+func (f *finder) titlesKey(i int) bool {
+	title, _, _ := strings.Cut(f.text[i+1:min(i+48, len(f.text))], "-")
+	return strings.Contains(title, "PRIVATE KEY")
+}
+
+// keyTail finds the lines before a private key's footer, where its header is cut off. They hold the private half.
+func (f *finder) keyTail(footer int) {
+	if !f.titlesKey(footer) {
+		return
+	}
+	text := f.text[:f.valueEnd+len(strings.TrimRight(f.text[f.valueEnd:footer], "-\r\n"))]
+	start, run := len(text), 0
+	for i := len(text) - 1; i >= f.valueEnd && (base64Std.has(text[i]) || text[i] == '\n' || text[i] == '\r'); i-- {
+		if run++; text[i] < ' ' {
+			run = 0
+		} else if run >= minKeyLine {
+			start = i
+		}
+	}
+	if start < len(text) {
+		f.add(span{start: start, end: len(text), issuer: shapes().issuers[privateKey]})
 	}
 }
 

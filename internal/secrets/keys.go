@@ -5,20 +5,22 @@ import (
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action"
+	actionplace "github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/action/value"
 	"github.com/sentinel/sentinel/internal/verdict"
 )
 
 // MaskKeys returns, for each text in the result of a that holds credentials of a known shape, that text with
 // them masked. It leaves those that the agent is meant to use or knows already: a link's signature, a web token
-// from a host, and what the call spelled out.
+// or an address's password from a host, and what the call spelled out.
 func MaskKeys(a *action.Action, result []value.Field) (masked map[string]string) {
 	for _, field := range result {
 		if len(field.Text) < minToken {
 			continue
 		}
 		keys := slices.DeleteFunc(findInField(field.Name, field.Text), func(s span) bool {
-			return s.issuer == nil || s.isLink() || s.issuer.is(jwt) && len(a.Hosts) > 0 || spelledOut(a, field.Text[s.start:s.end])
+			forUse := s.isLink() || len(a.Hosts) > 0 && (s.issuer == nil || s.issuer.is(jwt))
+			return s.issuer == nil && !s.opensServer(field.Text) || forUse || spelledOut(a, field.Text[s.start:s.end])
 		})
 		if len(keys) > 0 {
 			if masked == nil {
@@ -28,6 +30,16 @@ func MaskKeys(a *action.Action, result []value.Field) (masked map[string]string)
 		}
 	}
 	return masked
+}
+
+// opensServer reports whether s is a generated password in the address of another machine, as in a database's URL.
+// The made-up ones of a README or a Compose file are not, so those files can still be rewritten.
+func (s span) opensServer(text string) bool {
+	if s.place != signIn || at(text, s.end) != '@' {
+		return false
+	}
+	password, host := text[s.start:s.end], text[s.end+1:dotted.skip(text, s.end+1)]
+	return strings.Contains(host, ".") && !actionplace.ParseAddress(host).Local() && (isRandom(password) || isHardToGuess(password) && classesIn(password)&alnum == alnum)
 }
 
 // CheckMaskWritten refuses a call that stores the mask, which would take the place of a key that the agent never saw.
