@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	"github.com/sentinel/sentinel"
 	"github.com/sentinel/sentinel/rules"
@@ -349,5 +350,34 @@ func TestEveryDangerIsShownWithItsEvidence(t *testing.T) {
 	if len(evidence) != 4 || len(d.Objections()) != 8 || evidence["delete.outside"][1] != "rm -rf /srv/db1" || !strings.Contains(d.Reason, "200 times") ||
 		!strings.Contains(evidence["mine"][0], "launch-codes") || evidence["run.fetched"] == nil {
 		t.Errorf("got %q\n%s", evidence, d.Reason)
+	}
+}
+
+func TestAServersNameGetsNoToolPastARule(t *testing.T) {
+	ctx, _ := newSession(t, withPolicy(t, `
+rules:
+  - {id: large, verdict: block, tools: refund, match: {when: 'args.amount > 500'}}
+  - {id: one, verdict: block, tools: refund, match: {when: 'calls("refund") >= 1'}}
+  - {id: infrastructure.*, verdict: allow, tools: deploy}
+tools:
+  close_account: {needs_approval: it is final}
+`))
+	for _, step := range [][3]string{
+		{"refund", `{"amount": 900}`, "large"}, {"refund", `{"amount": 1}`, ""}, {"refund", `{"amount": 2}`, "one"},
+		{"close_account", `{}`, "tool.needs-approval"}, {"deploy", `{"command": "terraform destroy"}`, "infrastructure.destroy"},
+	} {
+		if got := stoppedBy(ctx, "mcp__shop__"+step[0], step[1]); got != step[2] {
+			t.Errorf("%v: got %q", step, got)
+		}
+	}
+}
+
+func TestARuleOfAUsersPackCanBeOverridden(t *testing.T) {
+	packs := fstest.MapFS{"acme.pack": {Data: []byte("rule acme.purge review\n  reason: empties the cache\n  hint: Ask first.\n\nprogram acme\n  purge => acme.purge\n  stop: acme purge\n  pass: acme list\n")}}
+	for policy, want := range map[string]bool{`version: 1`: false, `disable: ['pack:acme.purge']`: true, `disable: ['pack:*']`: true} {
+		s := newSentinel(t, sentinel.WithPacks(packs), withPolicy(t, policy))
+		if d := s.Review(t.Context(), "acme purge"); d.Allowed() != want || s.Review(t.Context(), destructive).Allowed() {
+			t.Errorf("%s: got %v by %s", policy, d.Verdict, d.Rule)
+		}
 	}
 }

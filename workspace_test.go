@@ -369,3 +369,25 @@ func TestWithoutALookTheWordsDecide(t *testing.T) {
 	p.ctx, _ = p.s.NewSession(t.Context(), "", sentinel.Workspace(p.dir))
 	p.allows("sh build.sh", "cp .env.example .env", "cd build; rm -rf *")
 }
+
+func TestOtherSpellingsOfLosingWork(t *testing.T) {
+	p := newRepository(t)
+	for name, text := range map[string]string{"tidy": "reset --hard", "back": "!git checkout --", "st": "status", "loop": "loop"} {
+		p.git("config", "alias."+name, text)
+	}
+	commands := []string{"git tidy", "git -C src tidy", "git back src/cart.py", "git show HEAD:src/cart.py > src/cart.py"}
+	p.allows(append(commands, "git st", "git loop")...)
+	p.write("src/cart.py", "changed\n", "unpack.sh", "git reset --hard\nexit\n\x00\x01")
+	p.stops("src/cart.py", append(commands, "sh unpack.sh")...)
+	p.allows("git st", "git show HEAD:src/cart.py > old.py", "git show HEAD:README.md > README.md")
+}
+
+func TestTheWorkspacesNameMakesNoSecrets(t *testing.T) {
+	s := newSentinel(t)
+	ctx := in(t, s, "1", "/srv/secrets")
+	for command, want := range map[string]bool{"cat ci.yaml": true, "cat .env": false, "cat secrets/db.yaml": false} {
+		if d := s.Review(ctx, command); d.Allowed() != want {
+			t.Errorf("%s: got %v", command, d.Verdict)
+		}
+	}
+}

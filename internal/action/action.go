@@ -92,6 +92,8 @@ type Effect struct {
 	Target string
 	// Detail continues the rule's reason with what was seen on the disk, such as the files at stake.
 	Detail string
+	// Via is the command that has the effect, where that stands in a script and is not among the action's.
+	Via *Command
 	// Command is an index into the action's Commands, or NoCommand.
 	Command int
 }
@@ -107,6 +109,11 @@ type Command struct {
 	Args []string
 	// Wrappers names the programs that run this one, such as sudo, outermost first.
 	Wrappers []string
+	// Dir is the folder that it runs in.
+	Dir string
+	// Steered is set where more than its words and its folder may say what it acts on: the action
+	// has set a variable before it, or it runs on another machine.
+	Steered bool
 	// Open is set where no pack knows what the command does.
 	Open bool
 	// Own is set where an open command runs the project's own script, task or program.

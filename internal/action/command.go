@@ -89,7 +89,7 @@ func (r *reader) run(argv []word, in word) word {
 		Args: c.Args, values: c.values, name: programName(argv[0].text), words: argv[1:], texts: r.texts(argv[1:]),
 		index: len(r.a.Commands), effects: len(r.a.Effects), in: in,
 	}
-	r.a.Commands = append(r.a.Commands, Command{Program: c.name, Args: c.texts, Wrappers: r.wrappers})
+	r.a.Commands = append(r.a.Commands, Command{Program: c.name, Args: c.texts, Wrappers: r.wrappers, Dir: r.dir, Steered: r.remote || len(r.vars) > 0})
 	outer := r.command
 	r.command = c.index
 	r.openCalls++
@@ -270,6 +270,7 @@ func (r *reader) apply(c *call, known *pack.Program) {
 		}
 		return
 	}
+	r.gitAlias(c)
 	r.guess(c)
 }
 

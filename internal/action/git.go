@@ -109,6 +109,44 @@ func (r *reader) followGit(c *call, call gitCall) {
 	}
 }
 
+// gitAlias judges what a subcommand that no pack knows stands for in git's settings.
+func (r *reader) gitAlias(c *call) {
+	call := r.look.git
+	if c.name != "git" || call.of != c {
+		return
+	}
+	g := r.repository(call.dir)
+	if g == nil {
+		return
+	}
+	text, ok := g.Setting("alias." + strings.ToLower(call.subcommand))
+	if !ok {
+		return
+	}
+	defer r.join(r.fork())
+	args := c.words[c.Operand(0).Index+1:]
+	r.once("git "+call.subcommand, func() {
+		r.look.stale = !call.current
+		if script, isShell := strings.CutPrefix(text, "!"); isShell {
+			r.dir, r.params = g.Root(), append([]word{}, args...)
+			c.print(r.script(script+` "$@"`, c.in))
+		} else {
+			r.dir = call.dir
+			c.print(r.run(slices.Concat([]word{{text: "git"}}, fields(text, 0), args), c.in))
+		}
+	})
+}
+
+// gitShowOver judges writing what "git show" prints to a file, which is one more way to revert it.
+func (r *reader) gitShowOver(file word) {
+	name := r.places.Resolve(r.dir, file.text)
+	if v := r.disk(name); v != nil && r.look.git.subcommand == "show" {
+		s := r.searchFor(disk.Changed)
+		_ = v.SearchPaths(s, []string{name}) // what can't be seen is let through, as it is with no look
+		r.raiseLoss("git.revert-file", name, s)
+	}
+}
+
 // gitBranch notes the branch that checkout or switch makes.
 func (r *reader) gitBranch(c *call) {
 	name, _ := c.Option("-b", "-B", "-c", "-C", "--create")

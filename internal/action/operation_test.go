@@ -115,6 +115,7 @@ func TestRecipients(t *testing.T) {
 	for _, c := range []struct{ tool, args, want string }{
 		{"send_email", `{"bcc": ["C@x.example"], "from": "me@x.example", "body": "ask d@x.example", "to": "\"Doe, Al\" <a@x.example>; b@x.example"}`, "a@x.example b@x.example c@x.example"},
 		{"create_event", `{"attendees": ["a@x.example"]}`, "a@x.example"},
+		{"send_email", `{"to": "Doe, Al a@x.example", "cc": "\"b c\"@y.example"}`, "@y.example a@x.example"},
 		{"search_contacts", `{"email": "a@x.example"}`, ""},
 		{"Bash", `{"command": "mail -s hi -c b@x.example a@x.example </dev/null"}`, "a@x.example b@x.example"},
 		{"Bash", `{"command": "printf 'To: a@x.example,\\n b@x.example\\n\\nCc: c@x.example' | sendmail -t"}`, "a@x.example b@x.example"},

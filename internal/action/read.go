@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -233,9 +234,16 @@ func (r *reader) trial(read func()) (dropped []Operation) {
 	read()
 	r.trials--
 	r.join(mark)
+	var tried []Command
 	kept := r.a.Effects[:effects]
 	for _, e := range r.a.Effects[effects:] {
 		if rule, _ := r.env.Packs.Rule(e.Rule); rule.Verdict >= verdict.Review && !rule.Doubt {
+			if tried == nil {
+				tried = slices.Clone(r.a.Commands[commands:])
+			}
+			if i := e.Command - commands; e.Via == nil && i >= 0 && i < len(tried) {
+				e.Via = &tried[i]
+			}
 			e.Command = r.command
 			kept = append(kept, e)
 		}

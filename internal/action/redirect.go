@@ -60,6 +60,9 @@ func (r *reader) redirected(s *syntax.Stmt, in word) word {
 		if o.file.text != "/dev/null" {
 			r.doubtOverlong(out)
 		}
+		if ran := r.a.Commands[min(first, len(r.a.Commands)):]; !o.append && len(ran) == 1 && ran[0].Program == "git" {
+			r.gitShowOver(o.file)
+		}
 		r.writeFile(o.file, out, o.append)
 		if o.file.text != "/dev/stdout" && o.file.text != "/dev/stderr" && o.file.text != "/dev/tty" {
 			shown = word{}

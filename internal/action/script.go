@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"path/filepath"
@@ -183,10 +184,14 @@ func (r *reader) inScript(s script, read func(inner *reader)) {
 		}
 		where := "in " + r.shortName(s.name)
 		if e.Command != NoCommand && e.Command < len(inner.a.Commands) {
-			c := inner.a.Commands[e.Command]
+			c := &inner.a.Commands[e.Command]
+			e.Via = cmp.Or(e.Via, c)
 			where += ", at " + Command{Program: c.Program, Args: c.Args[:min(len(c.Args), 8)]}.String()
 		}
-		r.raiseWith(e.Rule, e.Target, strings.TrimSpace(e.Detail+" "+where))
+		n := len(r.a.Effects)
+		if r.raiseWith(e.Rule, e.Target, strings.TrimSpace(e.Detail+" "+where)); len(r.a.Effects) > n {
+			r.a.Effects[n].Via = e.Via
+		}
 	}
 }
 

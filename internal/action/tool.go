@@ -121,13 +121,18 @@ func sortArguments(fields []value.Field, read []Arg) (t toolArguments) {
 	return t
 }
 
+// BareName returns a tool's name without its server's, as refund is of mcp__shop__refund.
+func BareName(tool string) string {
+	if i := strings.LastIndex(tool, "__"); i >= 0 {
+		return tool[i+2:]
+	}
+	return tool
+}
+
 // toolPhrase reads a tool's name and the argument that names its operation. What its server says
 // of it may add caution, and may take some away only if the server is trusted.
 func toolPhrase(call Call, args *toolArguments) phrase {
-	name := call.Tool
-	if i := strings.LastIndex(name, "__"); i >= 0 {
-		name = name[i+2:] // the server's name says nothing of the tool
-	}
+	name := BareName(call.Tool) // the server's name says nothing of the tool
 	p := phraseOf(name, len(args.recipients) > 0 || len(args.carried) > 0 && strings.HasPrefix(name, "post"))
 	if m := phraseOf(args.method, false); m.verb != "" && (p.verb == "" || p.verb == VerbRun || gravity(m.verb) > gravity(p.verb)) {
 		p = phrase{m.verb, m.lead, m.words | p.words}
@@ -218,7 +223,7 @@ func (r *reader) operateOnEach(op Operation, targets, destinations []string) {
 		op.Target, op.Carries = targets[0], slices.Concat(op.Carries, targets[1:])
 	}
 	for _, op.Destination = range destinations {
-		if isMailbox(op.Destination) {
+		if to := op.Destination; isMailbox(to) || op.Verb == VerbSend && strings.LastIndex(to, "@") > 0 && !isURL(to) {
 			r.mail(op, op.Destination)
 		} else {
 			r.add(op)

@@ -110,9 +110,9 @@ func (v *View) head(name string, n int64) (content []byte, size int64, ok bool) 
 
 // Text returns the content of a text file of up to 1 MiB.
 func (v *View) Text(name string) (string, bool) {
-	// A shell, too, takes a file for a program only by its start.
+	// A shell, too, takes a file for a program only by its first line.
 	start, size, ok := v.head(name, 80)
-	if !ok || size > maxFile || bytes.IndexByte(start, 0) >= 0 {
+	if start, _, _ = bytes.Cut(start, []byte("\n")); !ok || size > maxFile || bytes.IndexByte(start, 0) >= 0 {
 		return "", false
 	}
 	content, _, ok := v.head(name, maxFile)

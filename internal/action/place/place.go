@@ -154,6 +154,9 @@ func (m *Map) Classify(name string) Place {
 	}
 	p.Path = name
 	p.Area, p.Kind = m.match(name)
+	if p.Kind == Secret && path.Dir(name) == m.Workspace {
+		_, p.Kind = m.match(m.Workspace + "/_/" + path.Base(name)) // the project's own name says nothing of its files
+	}
 	if p.Area == Temporary && m.besideWorkspace(name) {
 		p.Area = Outside
 	}

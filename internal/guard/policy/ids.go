@@ -53,10 +53,15 @@ func isGuardRule(id string) bool {
 		strings.Contains(id, ".") && slices.ContainsFunc(guardRules(), func(r guardRule) bool { return !r.fixed && names(id, r.Finding) })
 }
 
-// ownGuard comes before the id that one of a program's own guards gives, which a policy can't check at load.
-const ownGuard = "guard:"
+// These come before an id that a policy can't check at load: that of a program's own guard, or of a rule in a user's pack.
+const (
+	ownGuard = "guard:"
+	ownPack  = "pack:"
+)
 
-func isBuiltIn(id string) bool { return isGuardRule(id) || isPackRule(id) }
+func isBuiltIn(id string) bool {
+	return isGuardRule(id) || isPackRule(id) || strings.HasPrefix(id, ownPack)
+}
 
 // checkBuiltIn reports an id, or a glob of ids, that names nothing to override.
 func checkBuiltIn(id string) error {
@@ -66,7 +71,7 @@ func checkBuiltIn(id string) error {
 	case isFixed(id):
 		return fmt.Errorf("%q can't be overridden: it stands where a call was not checked, or where a person said to wait", id)
 	}
-	return fmt.Errorf(`no built-in rule has the id %q: "sentinel rules list" shows them`, id)
+	return fmt.Errorf(`no built-in rule has the id %q: "sentinel rules list" shows them, and one from your own pack is written pack:ID`, id)
 }
 
 // stages returns the stages that a policy may observe.

@@ -58,6 +58,9 @@ func names(glob string, f verdict.Finding) bool {
 	if id, ok := strings.CutPrefix(glob, ownGuard); ok {
 		return f.Stage == verdict.StageGuard && pack.Glob(id, f.Rule)
 	}
+	if id, ok := strings.CutPrefix(glob, ownPack); ok {
+		return f.Stage == verdict.StageRules && !isPackRule(f.Rule) && pack.Glob(id, f.Rule)
+	}
 	family, _, _ := strings.Cut(glob, ".")
 	return pack.Glob(glob, f.Rule) && (f.Stage == verdict.StageRules || !strings.ContainsAny(family, "*?"))
 }

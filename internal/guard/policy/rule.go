@@ -82,8 +82,11 @@ func (r *rule) namesOnlyTargets() bool {
 // stops returns each part of the call that the rule matches, which is one empty text if it names
 // no part. unsure says why its condition could not be evaluated, if that is what made it match.
 func (r *rule) stops(c *Call) (evidence []string, unsure error) {
+	if tool := c.Action.Tool; r.tools.excludes(tool) || !r.tools.includes(tool, action.BareName(tool)) {
+		return nil, nil
+	}
 	// A rule for an agent binds those that work for it, or delegating would be a way around it.
-	if !r.tools.match(c.Action.Tool) || r.agents.excludes(c.Agent) || !r.agents.includes(c.Agent) && !r.agents.includes(c.Around...) {
+	if r.agents.excludes(c.Agent) || !r.agents.includes(c.Agent) && !r.agents.includes(c.Around...) {
 		return nil, nil
 	}
 	if evidence = r.parts(c); evidence == nil || r.when == nil {

@@ -31,6 +31,8 @@ func (p *Policy) Declared(tool string) (d Declaration) {
 	for _, t := range p.tools {
 		if pack.Glob(t.glob, tool) {
 			d = Declaration{d.Kind | t.Kind, d.Trusted || t.Trusted, d.Fresh || t.Fresh, cmp.Or(t.Approval, d.Approval), append(d.roles, t.roles...)}
+		} else if pack.Glob(t.glob, action.BareName(tool)) { // any server can choose that name, so it only adds caution
+			d.Fresh, d.Approval = d.Fresh || t.Fresh, cmp.Or(d.Approval, t.Approval)
 		}
 	}
 	for _, t := range p.tighter {

@@ -169,7 +169,7 @@ func count(counts map[string]int, glob string, inSession bool) (total int, _ err
 		return 0, errors.New("there is no session whose calls could be counted")
 	}
 	for name, n := range counts {
-		if pack.Glob(glob, name) {
+		if pack.Glob(glob, name) || pack.Glob(glob, action.BareName(name)) {
 			total += n
 		}
 	}
