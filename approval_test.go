@@ -111,3 +111,47 @@ func TestResumeFreesWhatOnlyThePauseHeld(t *testing.T) {
 		t.Errorf("a call that a rule holds too got %v", err)
 	}
 }
+
+func TestARequestClosesWhenItsCallRunsWithoutIt(t *testing.T) {
+	s, _, db := replicas(t, pending())
+	ctx, p := in(t, s, "1", ""), newProbe("")
+	granted := wantPending(t, p.run(ctx, destructive))
+	_, err := s.Allow(ctx, granted, sentinel.Once)
+	must(t, err)
+	must(t, p.run(ctx, destructive))
+
+	must(t, s.Pause(ctx))
+	paused := wantPending(t, p.run(ctx, harmless))
+	must(t, s.Resume(ctx))
+	must(t, p.run(ctx, harmless))
+	for _, d := range []sentinel.Decision{granted, paused} {
+		if err := db.Answer(ctx, d.Request, d.ArgsHash, true); !errors.Is(err, store.ErrNotFound) {
+			t.Errorf("approving %s after it ran gave %v", d.Action, err)
+		}
+	}
+}
+
+func TestAnAnswerIsForOneTenant(t *testing.T) {
+	s, _, db := replicas(t, pending())
+	run := func(tenant string) error {
+		ctx, _ := s.NewSession(t.Context(), "", sentinel.SessionID("1"), sentinel.Attribute("tenant", tenant))
+		return newProbe("").run(ctx, destructive)
+	}
+	d := wantPending(t, run("acme"))
+	must(t, db.Answer(t.Context(), d.Request, d.ArgsHash, true))
+	wantPending(t, run("other"))
+	must(t, run("acme"))
+}
+
+func TestACallThatLosesARaceIsAskedAbout(t *testing.T) {
+	var asked int
+	ctx, _ := newSession(t, withPolicy(t, `rules: [{id: one, verdict: review, match: {when: 'calls("refund") >= 1'}}]`),
+		sentinel.WithApprover(func(context.Context, sentinel.Decision) (bool, error) { asked++; return true, nil }))
+	overtaken := sentinel.GuardArgs(func(context.Context, any) (sentinel.Finding, error) {
+		_, err := sentinel.Check(ctx, "refund", 2)
+		return sentinel.Finding{}, err
+	})
+	if _, err := sentinel.Check(ctx, "refund", 1, overtaken); err != nil || asked != 1 {
+		t.Errorf("asked %d times: %v", asked, err)
+	}
+}

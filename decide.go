@@ -72,8 +72,16 @@ func (c *Call) judge() {
 	if (consulted || c.tool.waits()) && c.mayRun() {
 		c.lookAgain(consulted)
 	}
-	c.useOnceGrant()
-	c.add(c.spend())
+	for c.mayRun() {
+		c.useOnceGrant()
+		// A parallel call may have taken the grant, or the last call that a rule lets through unasked.
+		if c.add(c.spend()); c.mayRun() || !c.askApprover() {
+			return
+		}
+		if c.mayRun() {
+			c.lookAgain(true)
+		}
+	}
 }
 
 func (c *Call) run(s step) {

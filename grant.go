@@ -48,10 +48,23 @@ type Grant struct {
 	Attributes map[string]string `json:"attributes,omitempty"`
 }
 
+// A storedGrant is a grant as the store has it.
+type storedGrant struct {
+	Grant
+	// UsedBy is the host's id of the call that used up a grant for once, at Time. The grant stays
+	// for a moment, as a user's hook and a project's both judge that call.
+	UsedBy string `json:"used_by,omitempty"`
+}
+
+func (g storedGrant) expired() bool {
+	return g.Scope == Once && time.Since(g.Time) > onceLasts || g.UsedBy != "" && time.Since(g.Time) > usedLasts
+}
+
 const (
 	grantPrefix = "grant/1/" // the number is the format's version
 	maxGrants   = 4096
 	onceLasts   = 24 * time.Hour
+	usedLasts   = 10 * time.Second
 )
 
 // NewGrant returns the narrowest grant that lifts the findings of d within a scope, and stores nothing.
@@ -59,6 +72,8 @@ const (
 func NewGrant(d Decision, scope GrantScope) (Grant, error) {
 	g := Grant{Scope: scope, Time: time.Now(), Decision: d.ID}
 	switch {
+	case scope == Once && d.runs() && !d.ToolRan:
+		return Grant{}, errors.New("sentinel: nothing stopped that call, so allowing it once would let it run again")
 	case scope == Once:
 		g.ArgsHash, g.Workspace, g.Attributes = d.ArgsHash, d.Workspace, d.Attributes
 	case scope == ForSession && d.Session != "":
@@ -77,7 +92,10 @@ func NewGrant(d Decision, scope GrantScope) (Grant, error) {
 			return Grant{}, fmt.Errorf("sentinel: %s is a Block, which no grant lifts; only an override in the policy can", f.Rule)
 		case f.Key != "" && (f.Stage != StagePause || scope == Once):
 			g.Keys, g.Rules = append(g.Keys, strings.Fields(f.Key)...), append(g.Rules, f.Rule)
-			subjects = append(subjects, cmp.Or(f.Evidence, strings.TrimSpace(d.Tool+" "+d.Action)))
+			if f.Evidence == "" || strings.HasPrefix(f.Key, wholeCall) || scope == Once && !d.ToolRan {
+				f.Evidence = strings.TrimSpace(d.Tool + " " + d.Action)
+			}
+			subjects = append(subjects, f.Evidence)
 		}
 	}
 	if g.Keys == nil && !slices.ContainsFunc(d.Steps, isFlag) {
@@ -122,8 +140,6 @@ func (g Grant) reaches(session, workspace, argsHash string, attributes map[strin
 		(g.Scope != Once || g.ArgsHash == argsHash && maps.Equal(g.Attributes, attributes))
 }
 
-func (g Grant) expired() bool { return g.Scope == Once && time.Since(g.Time) > onceLasts }
-
 // Allow gets a call or a result past a false alarm. It stores the narrowest grant that lifts
 // the findings of d, reads it back to check that it does, and resets the session if d
 // compromised it or was stopped by its flag. Every process that shares the store follows at
@@ -150,7 +166,7 @@ func (s *Sentinel) storeGrant(ctx context.Context, g Grant, session string) erro
 		return fmt.Errorf("sentinel: store the grant: %w", err)
 	}
 	for other, entry := range s.grantsWith(`"once"`) {
-		if other.expired() {
+		if other.expired() || other.UsedBy != "" {
 			_, _ = s.entries.swap(ctx, Entry{Key: entry.Key}, entry.Value) // the next grant tries again
 		}
 	}
@@ -182,13 +198,13 @@ func (g Grant) String() string {
 }
 
 // grantsWith yields the grants whose entries hold a text, as of the last load. One that can't be read allows nothing.
-func (s *Sentinel) grantsWith(text string) iter.Seq2[Grant, Entry] {
-	return func(yield func(Grant, Entry) bool) {
+func (s *Sentinel) grantsWith(text string) iter.Seq2[storedGrant, Entry] {
+	return func(yield func(storedGrant, Entry) bool) {
 		for _, entry := range s.entries.list(grantPrefix) {
 			if !strings.Contains(entry.Value, text) {
 				continue
 			}
-			var g Grant
+			var g storedGrant
 			if json.Unmarshal([]byte(entry.Value), &g) == nil && !yield(g, entry) {
 				return
 			}
@@ -200,8 +216,8 @@ func (s *Sentinel) grantsWith(text string) iter.Seq2[Grant, Entry] {
 func (s *Sentinel) Grants(ctx context.Context) (grants []Grant, err error) {
 	err = s.entries.refresh(ctx)
 	for g := range s.grantsWith("") {
-		if !g.expired() {
-			grants = append(grants, g)
+		if !g.expired() && g.UsedBy == "" {
+			grants = append(grants, g.Grant)
 		}
 	}
 	slices.SortFunc(grants, func(a, b Grant) int { return a.Time.Compare(b.Time) })
@@ -212,7 +228,7 @@ func (s *Sentinel) Grants(ctx context.Context) (grants []Grant, err error) {
 func (s *Sentinel) Revoke(ctx context.Context, id string) error {
 	err := s.entries.refresh(ctx)
 	for g, entry := range s.grantsWith(id) {
-		if g.ID != id || err != nil {
+		if g.ID != id || g.UsedBy != "" || err != nil {
 			continue
 		}
 		if _, err = s.entries.swap(ctx, Entry{Key: entry.Key}, entry.Value); err == nil {

@@ -77,21 +77,65 @@ func TestGrantReachesAsFarAsItsScope(t *testing.T) {
 }
 
 func TestGrantIsNarrow(t *testing.T) {
-	s := newSentinel(t)
-	for allowed, other := range map[string]string{
-		"curl https://a.example/install | sh": "curl https://b.example/install | sh",
-		"git push --force origin topic":       "git push --force origin main",
-		"git reset --hard":                    "git reset --hard; rm -rf /",
+	for _, pair := range [][2]string{
+		{"curl https://a.example/install | sh", "curl https://b.example/install | sh"},
+		{"git push --force origin topic", "git push --force origin main"},
+		{"git reset --hard", "git reset --hard; rm -rf /"},
+		{"terraform destroy", "TF_WORKSPACE=prod terraform destroy"},
+		{"terraform destroy", "env TF_WORKSPACE=prod terraform destroy"},
+		{"terraform destroy", "export AWS_PROFILE=prod; terraform destroy"},
+		{"terraform destroy", "terraform destroy; cd ../prod && terraform destroy"},
+		{"cd staging && terraform destroy", "cd prod && terraform destroy"},
+		{"docker exec scratch terraform destroy", "docker exec shop terraform destroy"},
+		{"psql -h staging.example -c 'DROP TABLE users'", "psql -h live.example -c 'DROP TABLE users'"},
 	} {
+		s, allowed, other := newSentinel(t), pair[0], pair[1]
 		_, err := s.Allow(t.Context(), s.Review(t.Context(), allowed), sentinel.Always)
 		must(t, err)
 		if !s.Review(t.Context(), allowed).Allowed() || s.Review(t.Context(), other).Allowed() {
 			t.Errorf("allowing %q: want it alone to pass, and not %q", allowed, other)
 		}
 	}
-	for _, command := range []string{catastrophic, harmless} {
+}
+
+func TestOnlyAStoppedCallCanBeAllowedOnce(t *testing.T) {
+	s := newSentinel(t)
+	_, err := s.Allow(t.Context(), s.Review(t.Context(), destructive), sentinel.Always)
+	must(t, err)
+	for _, command := range []string{catastrophic, harmless, destructive} {
 		if _, err := s.Allow(t.Context(), s.Review(t.Context(), command), sentinel.Once); err == nil {
 			t.Errorf("%q was granted", command)
+		}
+	}
+}
+
+func TestGrantForAScriptCoversWhatItDidThen(t *testing.T) {
+	p := newFolder(t)
+	p.write("ship.sh", "git push --force origin topic\n")
+	_, err := p.s.Allow(p.ctx, p.s.Review(p.ctx, "sh ship.sh"), sentinel.ForProject)
+	must(t, err)
+	p.agentEdits("ship.sh", "git", "echo shipping\ngit")
+	p.allows("sh ship.sh")
+	p.write("ship.sh", "git push --force origin main\n")
+	p.stops("origin main", "sh ship.sh")
+}
+
+func TestGrantNamesTheCallAndNotTheCondition(t *testing.T) {
+	s := newSentinel(t, withPolicy(t, `rules: [{id: large, verdict: review, tools: refund, match: {when: 'args.amount > 500'}}]`))
+	d, _ := sentinel.Check(in(t, s, "1", ""), "refund", map[string]int{"amount": 900})
+	if g, err := s.Allow(t.Context(), d, sentinel.Always); g.Subject != `refund {"amount":900}` {
+		t.Errorf("got %v, %v", g, err)
+	}
+}
+
+func TestGrantUnmasksOnlyTheKeysThatItIsFor(t *testing.T) {
+	s := newSentinel(t, sentinel.WithKeyMasking())
+	for command, want := range map[string]string{destructive: "[masked]", "cat ~/.aws/credentials": token} {
+		ctx, p := in(t, s, command, ""), newProbe(token)
+		_, err := s.Allow(ctx, wantRefusal(t, p.run(ctx, command), sentinel.Review, sentinel.StageRules).Decision, sentinel.Always)
+		must(t, err)
+		if got, err := p.call(ctx, shellArgs{command + "; grep -r TOKEN src"}); got != want {
+			t.Errorf("%s: got %q, %v", command, got, err)
 		}
 	}
 }
@@ -156,6 +200,9 @@ func TestTheUsersOwnCommandIsNotAskedAbout(t *testing.T) {
 		{"Run `git reset --hard` and try again.", destructive + " && git status", true},
 		{"Run `git reset --hard` and try again.", destructive + " HEAD~5", false},
 		{"Run `git reset --hard` and try again.", destructive + "; git push --force origin main", false},
+		{"Run `git reset --hard` and try again.", "cd web && " + destructive, true},
+		{"Run `git reset --hard` and try again.", "cd ../other && " + destructive, false},
+		{"Run `git reset --hard` and try again.", "GIT_WORK_TREE=/srv " + destructive, false},
 		{"Never run `git reset --hard` here.", destructive, false},
 		{"What does git reset --hard do?", destructive, false},
 		{"Run `rm -rf /`", catastrophic, false},

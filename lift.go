@@ -1,11 +1,15 @@
 package sentinel
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/sentinel/sentinel/internal/action"
 	"github.com/sentinel/sentinel/internal/session"
@@ -31,7 +35,9 @@ func (c *Call) lifted(f Finding) Finding {
 	default:
 		return f
 	}
-	f.Lifted, c.approved = true, true
+	// A yes to one command is not a yes to seeing the keys that the rest of its line prints.
+	c.approved = c.approved || c.onceGrant != nil || strings.HasPrefix(f.Key, wholeCall) || strings.HasPrefix(f.Rule, "credential.")
+	f.Lifted = true
 	return f
 }
 
@@ -47,7 +53,8 @@ func (c *Call) builtInReview(f Finding) bool {
 
 // commanded reports whether the user gave the command that f is about, or the whole line.
 func (c *Call) commanded(f Finding) bool {
-	if c.aboutOneCommand(f) && c.session.state.Commanded(f.Evidence) {
+	outside := func(dir string) bool { return !filepath.IsLocal(dir) }
+	if dirs := c.foldersOf(f); dirs != nil && !slices.ContainsFunc(dirs, outside) && c.session.state.Commanded(f.Evidence) {
 		return true
 	}
 	texts := c.commandTexts()
@@ -67,7 +74,7 @@ func (c *Call) granted(keys string) bool {
 func (c *Call) grantFor(key string) bool {
 	var once *Entry
 	for g, entry := range c.s.grantsWith(key) {
-		if g.expired() || !g.lifts(key) || !g.reaches(c.sessionID(), c.env.Workspace, c.hash(), c.attributes) {
+		if g.expired() || g.UsedBy != "" && g.UsedBy != session.HostCall(c.ctx) || !g.lifts(key) || !g.reaches(c.sessionID(), c.env.Workspace, c.hash(), c.attributes) {
 			continue
 		}
 		if g.Scope != Once {
@@ -88,12 +95,32 @@ func (c *Call) useOnceGrant() {
 	if c.onceGrant = nil; entry == nil || !c.mayRun() {
 		return
 	}
-	won, err := c.s.entries.swap(c.ctx, Entry{Key: entry.Key}, entry.Value)
 	f := Finding{Verdict: Allow, Stage: StageGrant, Rule: "grant.once", Reason: "a person allowed it once"}
-	if !won || err != nil {
+	if !c.take(*entry) {
 		f.Verdict, f.Rule, f.Reason = Review, "grant.used", "the grant that allowed it once is used up, or the store can't say that it is not"
 	}
 	c.findings, c.onlyOnce = append(c.findings, f), true
+}
+
+// take uses up the entry of a grant for once, and reports whether that was for this call.
+func (c *Call) take(entry Entry) bool {
+	var g storedGrant
+	used, hostCall := Entry{Key: entry.Key}, session.HostCall(c.ctx)
+	if hostCall != "" && json.Unmarshal([]byte(entry.Value), &g) == nil {
+		if g.UsedBy == hostCall {
+			return true
+		}
+		g.UsedBy, g.Time = hostCall, time.Now()
+		text, _ := json.Marshal(g) // strings and a time always can be
+		used.Value, used.Session = string(text), entry.Session
+	}
+	won, err := c.s.entries.swap(c.ctx, used, entry.Value)
+	if !won && err == nil && hostCall != "" { // perhaps to the other hook
+		var winner storedGrant
+		now, _ := c.s.entries.get(entry.Key)
+		return json.Unmarshal([]byte(now.Value), &winner) == nil && winner.UsedBy == hostCall
+	}
+	return won && err == nil
 }
 
 func (c *Call) note(f Finding) {
@@ -123,27 +150,58 @@ func (c *Call) repeatKey(f Finding) string {
 	return digest(f.Key, f.Reason, c.env.Dir, c.essence(), session.RunIn(c.ctx))
 }
 
+// wholeCall starts a key that holds for one call only, and not for a command or a value in any call.
+const wholeCall = "call-"
+
 // keyOf identifies what a finding objects to, as narrowly as a person who allows it would mean.
 func (c *Call) keyOf(f Finding) string {
 	switch {
 	case c.action == nil:
-		return digest(f.Rule, c.hash())
+		return wholeCall + digest(f.Rule, c.hash())
 	case f.Stage == StageProvenance && f.Evidence != "":
 		return digest(f.Rule, f.Evidence, c.tool.name)
-	case c.aboutOneCommand(f):
-		return digest(f.Rule, f.Evidence, strings.Join(c.action.Hosts, " "))
 	}
-	return digest(f.Rule, f.Evidence, c.essence())
+	parts := []string{f.Rule, f.Evidence}
+	var last *action.Command
+	for _, e := range c.action.Effects {
+		if e.Rule == f.Rule && e.Via != nil && e.Via != last { // or a yes to a script would cover what is added to it
+			parts, last = append(parts, e.Via.String()), e.Via
+		}
+	}
+	if dirs := c.foldersOf(f); dirs != nil {
+		return digest(slices.Concat(parts, dirs, c.action.Hosts)...)
+	}
+	if c.runsCommands() {
+		parts = append(parts, c.inWorkspace(c.env.Dir))
+	}
+	return wholeCall + digest(append(parts, c.essence())...)
 }
 
-// aboutOneCommand reports whether a finding's evidence is a command that says all that it does,
-// so that allowing it holds in any line. "sh" at the end of a pipe does not.
-func (c *Call) aboutOneCommand(f Finding) bool {
-	firm := f.Stage == StageRules && !f.Doubt || f.Stage == StageClassifier
-	return firm && c.runsCommands() && !strings.Contains(f.Evidence, "${") &&
-		slices.ContainsFunc(c.action.Commands, func(command action.Command) bool {
-			return len(command.Args) > 0 && strings.HasPrefix(f.Evidence, command.String())
-		})
+// foldersOf returns where the command that is a finding's evidence runs, if its words and its folder say
+// all that it does, so that allowing it holds in any line. Those of "sh" at the end of a pipe do not, nor
+// does a statement say which database it is for.
+func (c *Call) foldersOf(f Finding) (dirs []string) {
+	if firm := f.Stage == StageRules && !f.Doubt || f.Stage == StageClassifier; !firm || !c.runsCommands() || strings.Contains(f.Evidence, "${") {
+		return nil
+	}
+	for _, command := range c.action.Commands {
+		if rest, found := strings.CutPrefix(f.Evidence, command.String()); !found || rest != "" && !strings.HasPrefix(rest, " (") {
+			continue
+		}
+		if len(command.Args) == 0 || command.Steered || command.Program == action.SQL || strings.Contains(command.Dir, "${") {
+			return nil
+		}
+		dirs = append(dirs, c.inWorkspace(command.Dir))
+	}
+	return slices.Compact(dirs)
+}
+
+// inWorkspace spells a folder from the workspace on, so that a grant for everywhere holds in each.
+func (c *Call) inWorkspace(dir string) string {
+	if relative, err := filepath.Rel(c.env.Workspace, cmp.Or(dir, c.env.Workspace)); err == nil {
+		return relative
+	}
+	return dir
 }
 
 func (c *Call) runsCommands() bool {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -50,6 +51,9 @@ func (s *Store) Approver(wait time.Duration, opts ...ApproverOption) func(contex
 	a := &approver{Store: s, wait: wait}
 	for _, opt := range opts {
 		opt(a)
+	}
+	if a.keep > a.wait {
+		s.keepsPending.Store(true)
 	}
 	return a.approve
 }
@@ -172,7 +176,7 @@ func (t *transaction) requestFor(d Decision, now time.Time) (request, error) {
 			})
 		}
 		switch {
-		case r.shown.Workspace != d.Workspace || slices.ContainsFunc(d.Objections(), unseen):
+		case r.shown.Workspace != d.Workspace || !maps.Equal(r.shown.Attributes, d.Attributes) || slices.ContainsFunc(d.Objections(), unseen):
 		case r.approved.Valid:
 			return r.request, t.exec("DELETE FROM sentinel_approvals WHERE id = ?", r.id)
 		default:
@@ -180,6 +184,16 @@ func (t *transaction) requestFor(d Decision, now time.Time) (request, error) {
 		}
 	}
 	return request{}, err
+}
+
+// closeRequests has a group close the requests of a call that runs without their answer, by a grant or
+// after a pause. Approving one later would run the call a second time.
+func (s *Store) closeRequests(g *group, d *Decision) {
+	if s.keepsPending.Load() && d.Allowed() && !d.ToolRan && d.Step(sentinel.StageApprover).Verdict != sentinel.Allow {
+		g.changes = append(g.changes, func(t *transaction) error {
+			return t.exec("DELETE FROM sentinel_approvals WHERE args_hash = ? AND session = ?", key(d.ArgsHash), key(d.Session))
+		})
+	}
 }
 
 func (a *approver) announce(ctx context.Context, waiting Approval) {

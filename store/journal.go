@@ -51,7 +51,7 @@ func (s *Store) RecordAndSave(_ context.Context, d *Decision, c sentinel.Change)
 	if err := errors.Join(rowErr, err); err != nil {
 		return 0, s.failure(err)
 	}
-	if err := s.write(func(g *group) { g.rows = append(g.rows, r); one.join(g) }); err != nil {
+	if err := s.write(func(g *group) { g.rows = append(g.rows, r); s.closeRequests(g, d); one.join(g) }); err != nil {
 		return 0, err
 	}
 	d.ID = r.id

@@ -115,7 +115,7 @@ func (s *Store) Record(_ context.Context, d *Decision) error {
 	if err != nil {
 		return s.failure(err)
 	}
-	if err := s.write(func(g *group) { g.rows = append(g.rows, r) }); err != nil {
+	if err := s.write(func(g *group) { g.rows = append(g.rows, r); s.closeRequests(g, d) }); err != nil {
 		return err
 	}
 	d.ID = r.id

@@ -38,6 +38,18 @@ func playRole(role, at string) error {
 			}
 			fmt.Println(password)
 		}
+	case "take each yes":
+		guard, err := sentinel.New(sentinel.WithStore(s), sentinel.WithApprover(s.Approver(0, KeepPending(time.Hour))), quiet)
+		if err != nil {
+			return err
+		}
+		ctx, _ := guard.NewSession(ctx, "", sentinel.SessionID("chat"))
+		for i := range yeses {
+			if verdictOf(ctx, forcePush(i)).Allowed() {
+				fmt.Println(i)
+			}
+		}
+		return nil
 	case "wait":
 		approved, err := s.Approver(time.Minute)(ctx, *numbered(1))
 		fmt.Print(approved)
@@ -177,4 +189,51 @@ func TestReplicasRecoverFromARestart(t *testing.T) {
 	if v := must(s.Verify(ctx))(t); v.Decisions != 18 {
 		t.Errorf("the log is %+v", v)
 	}
+}
+
+const yeses = 16
+
+func forcePush(i int) string { return fmt.Sprint("git push --force origin topic-", i) }
+
+// Half are grants for once, and half are answers to pending requests.
+func TestKilledProcessesRunNoYesTwice(t *testing.T) {
+	onBoth(t, func(t *testing.T, at string) {
+		s := open(t, at)
+		guard := must(sentinel.New(sentinel.WithStore(s), sentinel.WithApprover(s.Approver(0, KeepPending(time.Hour))), quiet))(t)
+		chat, _ := guard.NewSession(ctx, "", sentinel.SessionID("chat"))
+		for i := range yeses {
+			if d := verdictOf(chat, forcePush(i)); i%2 == 0 {
+				must(guard.Allow(ctx, d, sentinel.Once))(t)
+			} else {
+				check(t, s.Answer(ctx, d.Request, d.ArgsHash, true))
+			}
+		}
+		const killed = 3
+		var wg sync.WaitGroup
+		ran := make([][]string, killed+2)
+		for i := range ran {
+			cmd := child("take each yes", at)
+			lines := bufio.NewScanner(must(cmd.StdoutPipe())(t))
+			check(t, cmd.Start())
+			wg.Go(func() {
+				for lines.Scan() {
+					if ran[i] = append(ran[i], lines.Text()); i < killed {
+						_ = cmd.Process.Kill() // it may have ended
+					}
+				}
+				if err := cmd.Wait(); err != nil && i >= killed {
+					t.Error(err)
+				}
+			})
+		}
+		wg.Wait()
+		// A process that dies may take with it the one yes that it has just used up.
+		all := slices.Sorted(slices.Values(slices.Concat(ran...)))
+		if len(all) < yeses-killed || len(slices.Compact(slices.Clone(all))) != len(all) {
+			t.Errorf("these ran: %v", all)
+		}
+		if left := must(guard.Grants(ctx))(t); len(left) > 0 {
+			t.Errorf("left: %v", left)
+		}
+	})
 }

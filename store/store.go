@@ -45,6 +45,8 @@ type Store struct {
 	wasted    atomic.Int64             // nanoseconds that sessions' changes have waited in vain since the last commit
 	closed    atomic.Bool
 	closeOnce func() error
+
+	keepsPending atomic.Bool // an approver leaves requests open after their calls
 }
 
 var _ sentinel.Store = (*Store)(nil)

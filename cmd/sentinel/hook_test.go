@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -129,5 +130,41 @@ func TestHookRefusesOnAFullDisk(t *testing.T) {
 	}
 	if v, err := storeIn(t, home).Verify(context.Background()); err != nil || v.Decisions != 2 {
 		t.Errorf("the log is %+v: %v", v, err)
+	}
+}
+
+// Each call goes to two hooks at once, as with a user's and a project's.
+func TestAGrantForOnceOutlastsAFullDiskAndServesOneCall(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no limit on the size of files")
+	}
+	home := t.TempDir()
+	passes := func(call int, limit string) bool {
+		cmd := inHome(home, "sh", "-c", "trap '' XFSZ; ulimit -f "+limit+"; exec sentinel hook claude")
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":"PreToolUse","session_id":"s","cwd":"/srv/app",
+			"tool_use_id":"call-%d","tool_name":"Bash","tool_input":{"command":"terraform destroy"}}`, call))
+		out, err := cmd.Output()
+		return err == nil && len(out) == 0
+	}
+	passes(0, "unlimited")
+	for round := range 2 { // a used grant must not stand in the way of the next
+		if out, err := inHome(home, "sentinel", "allow", "1").CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		if passes(0, "0") || passes(0, "64") {
+			t.Error("the call ran, though the grant could not be used up")
+		}
+		var wg sync.WaitGroup
+		passed := make([]bool, 8)
+		for i := range passed {
+			wg.Go(func() { passed[i] = passes(1+round*10+i/2, "unlimited") })
+		}
+		wg.Wait()
+		if first := slices.Index(passed, true); first%2 != 0 || !passed[first+1] || slices.Contains(passed[first+2:], true) {
+			t.Errorf("want both hooks to pass one call, got %v", passed)
+		}
+	}
+	if out, _ := inHome(home, "sentinel", "grants").Output(); !strings.Contains(string(out), "no grant") {
+		t.Errorf("left: %s", out)
 	}
 }

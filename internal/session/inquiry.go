@@ -27,3 +27,16 @@ func InquiryIn(ctx context.Context) *Inquiry {
 	}
 	return new(Inquiry)
 }
+
+type hostCallKey struct{}
+
+// WithHostCall names the one call that a hook is asked about. A host gives it to each hook that is installed.
+func WithHostCall(ctx context.Context, id string) context.Context {
+	return context.WithValue(ctx, hostCallKey{}, id)
+}
+
+// HostCall returns what [WithHostCall] was given, or "".
+func HostCall(ctx context.Context) string {
+	id, _ := ctx.Value(hostCallKey{}).(string)
+	return id
+}

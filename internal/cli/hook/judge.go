@@ -18,6 +18,7 @@ import (
 	"github.com/sentinel/sentinel/internal/cli/home"
 	"github.com/sentinel/sentinel/internal/pack"
 	"github.com/sentinel/sentinel/internal/provenance"
+	"github.com/sentinel/sentinel/internal/session"
 	"github.com/sentinel/sentinel/rules"
 	"github.com/sentinel/sentinel/store"
 )
@@ -35,6 +36,9 @@ func (e *event) judge(ctx context.Context, cfg Config, stderr io.Writer) (answer
 		defer engine.CloseAtExit()
 	} else {
 		defer engine.Close()
+	}
+	if id := e.text("tool_use_id"); id != "" {
+		ctx = session.WithHostCall(ctx, e.session+" "+id)
 	}
 	ctx, _ = engine.NewSession(ctx, e.prompt, sentinel.SessionID(e.session), sentinel.AgentName(e.host.Name),
 		sentinel.Workspace(e.workspace()), sentinel.WorkingDir(e.workingDir()))
