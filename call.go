@@ -42,8 +42,8 @@ type progress struct {
 	findings   []Finding
 	cause      error // of a failed approver or guard
 	phase      phase
-	runsTool   bool // the caller gets the tool's result, and no decision unless it is refused
-	moreToCome bool // of a stream
+	runsTool   bool    // the caller gets the tool's result, and no decision unless it is refused
+	stream     *stream // nil unless the tool streams
 
 	approved, onlyOnce bool   // a person said yes, and meant this one run
 	onceGrant          *Entry // is used up if the call runs

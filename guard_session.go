@@ -173,11 +173,12 @@ func remember(_ context.Context, c *Call, r *Result) ([]Finding, error) {
 	if st == nil {
 		return nil, nil
 	}
-	var step guard.Step
-	if !c.moreToCome {
-		step = guard.Step{Call: c.fingerprint(), Result: value.Fingerprint("", r.original), Waits: guard.Waits(c.action)}
+	note := c.stream.news(c.provenanceOf(r))
+	if c.stream == nil || c.stream.ended {
+		st.AddResult(guard.Step{Call: c.fingerprint(), Result: value.Fingerprint("", r.original), Waits: guard.Waits(c.action)}, note)
+	} else if !note.Empty() {
+		st.AddResult(guard.Step{}, note)
 	}
-	st.AddResult(step, c.provenanceOf(r))
 	if err := c.session.save(c.ctx); err != nil && st.Unbound() {
 		f := c.storeFailure(err)
 		f.Verdict = Block
