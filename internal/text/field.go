@@ -3,6 +3,7 @@ package text
 import (
 	_ "embed"
 	"strings"
+	"sync"
 
 	"github.com/sentinel/sentinel/internal/action/value"
 )
@@ -83,7 +84,7 @@ func split(values []value.Field) []Field {
 	for _, v := range values {
 		p := place{name: v.Name, record: int(v.Object)}
 		// Among other texts, one that looks like a record is still a stranger's message.
-		wrapped := len(values) == 1 && v.Name == "" || long <= 1 && listed(envelopes, strings.ToLower(v.Name))
+		wrapped := len(values) == 1 && v.Name == "" || long <= 1 && envelopes()[strings.ToLower(v.Name)]
 		if !wrapped || !s.readBrackets(v.Text) && !s.readLines(v.Text) {
 			s.add(p, v.Text)
 		}
@@ -124,13 +125,24 @@ func isShort(s string) bool {
 
 var (
 	//go:embed data/free.txt
-	freeNames string
+	freeFile string
 	//go:embed data/envelopes.txt
-	envelopes string
+	envelopesFile string
+
+	freeNames, envelopes = setOf(freeFile), setOf(envelopesFile)
 )
 
-// listed reports whether a line of a data file is word. The first line is the file's comment.
-func listed(file, word string) bool { return word != "" && strings.Contains(file, "\n"+word+"\n") }
+// setOf reads the words of a data file when they are first needed. The first line is its comment.
+func setOf(file string) func() map[string]bool {
+	return sync.OnceValue(func() map[string]bool {
+		set := map[string]bool{}
+		_, words, _ := strings.Cut(file, "\n")
+		for word := range strings.FieldsSeq(words) {
+			set[word] = true
+		}
+		return set
+	})
+}
 
 // namesFreeText goes by a key's last word: gift_note and reviewBody are free text, and message_id is not.
 func namesFreeText(key string) bool {
@@ -141,5 +153,5 @@ func namesFreeText(key string) bool {
 			start = i
 		}
 	}
-	return listed(freeNames, strings.TrimSuffix(strings.ToLower(key[start:]), "s"))
+	return freeNames()[strings.TrimSuffix(strings.ToLower(key[start:]), "s")]
 }

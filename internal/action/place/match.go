@@ -35,7 +35,13 @@ type table struct {
 	all []pattern
 	// byInitial is keyed by the first character after any dot, and byFinal, for patterns that
 	// start with a star, by the last character.
-	byInitial, byFinal [32][]*pattern
+	byInitial, byFinal [32][]candidate
+}
+
+// A candidate repeats what its pattern needs, so that most are ruled out without a look at them.
+type candidate struct {
+	needs characters
+	*pattern
 }
 
 // characters has a bit for each ASCII character, whatever its case. Some share one.
@@ -84,7 +90,7 @@ var patterns = sync.OnceValue(func() *table {
 		if p.first[0] == '*' {
 			bucket = &t.byFinal[p.first[len(p.first)-1]&31]
 		}
-		*bucket = append(*bucket, p)
+		*bucket = append(*bucket, candidate{p.needs, p})
 	}
 	return t
 })
@@ -128,12 +134,12 @@ func (m *Map) match(name string) (Area, Kind) {
 		default:
 			for _, p := range t.byInitial[initial(part)] {
 				if p.needs&^has == 0 && (p.anchor == anywhere && start+len(part) >= s.workspace || start == s.root || start == s.home) {
-					s.try(p, start, part)
+					s.try(p.pattern, start, part)
 				}
 			}
 			for _, p := range t.byFinal[part[len(part)-1]&31] {
 				if p.needs&^has == 0 {
-					s.try(p, start, part)
+					s.try(p.pattern, start, part)
 				}
 			}
 		}
