@@ -120,7 +120,7 @@ func (r *reader) judgeOverwrite(c *call, source, dest word, moves bool) {
 		} else if moves {
 			target, _ = r.locateEntry(dest)
 		}
-		if !r.isReplacedKnowingly(target) {
+		if v.TypeOf(target) != disk.Missing && !r.isReplacedKnowingly(target) {
 			origins[target] = from
 		}
 		if moves {
