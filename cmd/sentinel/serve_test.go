@@ -103,7 +103,7 @@ func TestServeBehindAReverseProxy(t *testing.T) {
 		host, key string
 		status    int
 	}{{"sentinel.test", s.key, 200}, {"sentinel.test", "", 401}, {"localhost", "", 401}, {"other.test", s.key, 403}} {
-		req, _ := http.NewRequest("POST", front.URL+"/review", strings.NewReader(`{"action_text": "ls"}`))
+		req, _ := http.NewRequest(http.MethodPost, front.URL+"/review", strings.NewReader(`{"action_text": "ls"}`))
 		req.Host, req.Header = tc.host, http.Header{"X-Sentinel-Key": {tc.key}, "Origin": {"https://" + tc.host}}
 		resp, err := front.Client().Do(req)
 		s.must(err)

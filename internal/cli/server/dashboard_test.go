@@ -562,14 +562,13 @@ func TestTheReferenceWorksAsPasted(t *testing.T) {
 		b.do(chromedp.Navigate(f.url + "/docs"))
 		b.sees(".snippet", "/check")
 		for _, example := range evaluate[[]string](b, "[...document.querySelectorAll('.snippet pre')].map((e) => e.textContent)") {
-			paste := func(text string) string {
+			paste := func(text string) {
 				cmd := exec.Command("sh", "-c", text)
 				cmd.Env = env
 				out, err := cmd.Output()
 				if err != nil || strings.Contains(string(out), `"detail"`) {
 					t.Errorf("%s\ngave %v: %s", text, err, out)
 				}
-				return string(out)
 			}
 			if paste(example); strings.Contains(example, "/inspect") {
 				paste(strings.Replace(example, "Example Domain", injection, 1))

@@ -209,12 +209,11 @@ func (f *fixture) waiting() (inbox reply) {
 }
 
 // answerFirst approves or denies the oldest request.
-func (f *fixture) answerFirst(answer object) (id string) {
+func (f *fixture) answerFirst(answer object) {
 	f.t.Helper()
 	inbox := f.waiting()
-	id, answer["args_hash"] = inbox.at("approvals.0.id").(string), inbox.at("approvals.0.decision.args_hash")
-	f.do("POST /approvals/"+id, answer)
-	return id
+	answer["args_hash"] = inbox.at("approvals.0.decision.args_hash")
+	f.do("POST /approvals/"+inbox.at("approvals.0.id").(string), answer)
 }
 
 // ask makes a call that waits for a person, and returns once it is in the inbox.
