@@ -218,7 +218,10 @@ func (v *vocabulary) read(s string) token {
 			}
 		} else if c >= utf8.RuneSelf {
 			r, size := utf8.DecodeRuneInString(s[i:])
-			plain, i = utf8.AppendRune(plain, unicode.ToLower(r)), i+size-1
+			if !isIdeograph(r) {
+				r = unicode.ToLower(r)
+			}
+			plain, i = utf8.AppendRune(plain, r), i+size-1
 		}
 	}
 	switch letters := len(plain) - digits; {
@@ -345,9 +348,10 @@ func (ks keys) withContent(limit int, t *token) keys {
 	return ks
 }
 
-// withText adds what s is about.
+// withText adds what s is about, going by its start.
 func (ks keys) withText(limit int, s string) keys {
-	for t := range tokens(s) {
+	const start = 64 << 10
+	for t := range tokens(s[:min(len(s), start)]) {
 		if ks = ks.withContent(limit, &t); len(ks) == limit {
 			break
 		}
