@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/sentinel/sentinel/internal/action"
+	"github.com/sentinel/sentinel/internal/guard/policy"
 	"github.com/sentinel/sentinel/internal/session"
 )
 
@@ -161,7 +162,7 @@ func (c *Call) keyOf(f Finding) string {
 	case f.Stage == StageProvenance && f.Evidence != "":
 		return digest(f.Rule, f.Evidence, c.tool.name)
 	}
-	parts := []string{f.Rule, f.Evidence}
+	parts := []string{f.Rule, f.Evidence, c.runner()}
 	var last *action.Command
 	for _, e := range c.action.Effects {
 		if e.Rule == f.Rule && e.Via != nil && e.Via != last { // or a yes to a script would cover what is added to it
@@ -181,7 +182,9 @@ func (c *Call) keyOf(f Finding) string {
 // all that it does, so that allowing it holds in any line. Those of "sh" at the end of a pipe do not, nor
 // does a statement say which database it is for.
 func (c *Call) foldersOf(f Finding) (dirs []string) {
-	if firm := f.Stage == StageRules && !f.Doubt || f.Stage == StageClassifier; !firm || !c.runsCommands() || strings.Contains(f.Evidence, "${") {
+	// The classifier names only its worst command, and a rule its first few.
+	alone := f.Stage == StageRules && !f.Doubt && !strings.Contains(f.Reason, policy.Abridged) || f.Stage == StageClassifier && len(c.open) == 1
+	if !alone || !c.runsCommands() || strings.Contains(f.Evidence, "${") {
 		return nil
 	}
 	for _, command := range c.action.Commands {
@@ -194,6 +197,21 @@ func (c *Call) foldersOf(f Finding) (dirs []string) {
 		dirs = append(dirs, c.inWorkspace(command.Dir))
 	}
 	return slices.Compact(dirs)
+}
+
+// runner identifies the tool that runs the call's commands, and its other arguments, such as a server's
+// name. It is empty for this machine's own shell, which each host names in its own way.
+func (c *Call) runner() string {
+	if c.tool == &reviewOnly || c.env.Disk && action.BareName(c.tool.name) == c.tool.name {
+		return ""
+	}
+	parts := []string{c.tool.name}
+	for _, arg := range c.action.Args {
+		if arg.Role != action.RoleShell && arg.Role != action.RoleProse && !strings.Contains(arg.Name, "timeout") {
+			parts = append(parts, arg.Name, arg.Value)
+		}
+	}
+	return digest(parts...)
 }
 
 // inWorkspace spells a folder from the workspace on, so that a grant for everywhere holds in each.

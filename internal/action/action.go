@@ -111,8 +111,8 @@ type Command struct {
 	Wrappers []string
 	// Dir is the folder that it runs in.
 	Dir string
-	// Steered is set where more than its words and its folder may say what it acts on: the action
-	// has set a variable before it, or it runs on another machine.
+	// Steered is set where more than its words and its folder may say what it acts on: its input,
+	// a variable or file that the action has set before it, or a program that starts it.
 	Steered bool
 	// Open is set where no pack knows what the command does.
 	Open bool

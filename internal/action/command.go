@@ -89,7 +89,7 @@ func (r *reader) run(argv []word, in word) word {
 		Args: c.Args, values: c.values, name: programName(argv[0].text), words: argv[1:], texts: r.texts(argv[1:]),
 		index: len(r.a.Commands), effects: len(r.a.Effects), in: in,
 	}
-	r.a.Commands = append(r.a.Commands, Command{Program: c.name, Args: c.texts, Wrappers: r.wrappers, Dir: r.dir, Steered: r.remote || len(r.vars) > 0})
+	r.a.Commands = append(r.a.Commands, Command{Program: c.name, Args: c.texts, Wrappers: r.wrappers, Dir: r.dir, Steered: r.steers(in)})
 	outer := r.command
 	r.command = c.index
 	r.openCalls++
@@ -109,6 +109,12 @@ func (r *reader) run(argv []word, in word) word {
 		return opaque(c.taken&fetched | localCode)
 	}
 	return opaque(c.taken & (fetched | queried))
+}
+
+// steers reports whether a command with this input is [Command.Steered].
+func (r *reader) steers(in word) bool {
+	return in != word{} || len(r.vars)+len(r.written) > 0 ||
+		slices.ContainsFunc(r.wrappers, func(name string) bool { return !pack.Listed("plain-wrappers", name) })
 }
 
 func (r *reader) texts(words []word) []string {

@@ -113,6 +113,9 @@ func (m *Memory) addMessage(said *message) {
 	}
 	m.addWords(said.names, usersName)
 	m.addWords(said.words, fromUser)
+	if !said.agrees { // a later message may take a command back
+		m.commands = nil
+	}
 	m.commands = latest(append(m.commands, said.commands...), maxArguments)
 }
 
@@ -261,7 +264,7 @@ func (m *Memory) inTopic(k key) bool {
 	return o != unseen && o != toolsWord && k.shape() != number
 }
 
-// Commanded reports whether one of the user's latest messages gives this very command to be run.
+// Commanded reports whether the user's latest request gives this very command to be run.
 func (m *Memory) Commanded(line string) bool { return m.commands.has(commandKey(line)) }
 
 // History returns the latest calls as they were shown, the oldest first.

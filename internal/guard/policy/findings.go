@@ -20,6 +20,9 @@ const (
 // Unchecked is in the reason of a rule that matches only because its condition failed.
 const Unchecked = "the rule applies, as its condition can't be checked"
 
+// Abridged is in the reason of a finding that also stands for others of its rule, which are left out.
+const Abridged = "of them shown"
+
 // findings gathers what the rules find in a call, by rule, so that one that fires often can't crowd out another.
 type findings []ruleFindings
 
@@ -67,7 +70,7 @@ func (s findings) report(to func(verdict.Finding)) {
 		all := distinct(r.evidence)
 		shown := min(len(all), maxPerRule, 1+spare)
 		if spare -= shown - 1; shown < len(all) {
-			r.Reason = fmt.Sprintf("%s (%d times, %d of them shown)", strings.TrimSuffix(r.Reason, "."), len(all), shown)
+			r.Reason = fmt.Sprintf("%s (%d times, %d %s)", strings.TrimSuffix(r.Reason, "."), len(all), shown, Abridged)
 		}
 		for _, r.Evidence = range all[:shown] {
 			to(r.Finding)
