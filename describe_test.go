@@ -29,7 +29,7 @@ func TestDescriptionsOnlyAddCaution(t *testing.T) {
 		var got []string
 		ctx, _ := newSession(t, sentinel.WithGuard(sentinel.GuardFunc(func(_ context.Context, call *sentinel.Call) ([]sentinel.Finding, error) {
 			for _, o := range call.Operations() {
-				got = append(got, string(o.Verb))
+				got = append(got, o.Verb)
 			}
 			return nil, nil
 		})))
