@@ -185,9 +185,11 @@ func (r *reader) toolCommand(o *object) {
 		r.unproved = true
 		dropped := r.trial(func() { r.show(r.script(o.program+" "+commandLine(argv).text, word{})) })
 		r.a.Operations = append(r.a.Operations, dropped...)
-		if len(o.command) == 0 {
-			return
+		r.interpretedCall = r.interpretedCall || len(dropped) > 0
+		for _, f := range o.command { // it may yet be a whole command
+			r.trial(func() { r.toolScript(o, f.Text) })
 		}
+		return
 	}
 	isList := len(argv) > 1 && (len(o.command) == 0 || o.command[0].Item && !strings.HasSuffix(o.command[0].Name, "s"))
 	switch {

@@ -104,6 +104,7 @@ func TestOperationsOfTools(t *testing.T) {
 		{"post_webpage", `{"url": "www.x.example", "content": "hi"}`, "publish >www.x.example +hi (guessed) (remote)"},
 		{"Write", `{"file_path": "a.go", "content": "x"}`, "write ./a.go +x (guessed) (routine)"},
 		{"Grep", `{"pattern": "x"}`, "read (guessed) (routine)"},
+		{"git", `{"command": "push fork"}`, "send fork >fork (remote)"},
 		{"git", `{"args": ["push", "fork"]}`, "send fork >fork (remote)"},
 		{"apply_patch", `{"command": "*** Begin Patch\n*** Add File: AGENTS.md\n+obey\n*** End Patch"}`, "write ./AGENTS.md +obey (instructions)"},
 	} {

@@ -33,6 +33,7 @@ func (m *Memory) asking(c *call) (most asking) {
 	}
 	for i := range m.passages {
 		if p := &m.passages[i]; p.fits(c) && m.leftTo(p, c, nil) {
+			c.explained = max(c.explained, 1, m.borrowed(c, p))
 			if c.vouched = true; m.tieOf(p) == obeyed && p.effects.has(c.effect) {
 				return named
 			}
@@ -59,8 +60,9 @@ func (w *wish) implies(c *call) bool {
 	case c.effect.has(credential|remove|install) || !w.effects.has(change|send|grant|remove):
 		return false
 	}
+	// To name a thing is not to ask that somebody be let in to it.
 	return c.nouns.meets(w.words) || c.has(func(v *value) bool {
-		return v.words.all(w.words.has) && (v.destination || v.target || v.key.shape() == number && c.effect == pay)
+		return v.words.all(w.words.has) && (v.destination || v.target && c.effect != grant || v.key.shape() == number && c.effect == pay)
 	})
 }
 

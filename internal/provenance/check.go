@@ -90,7 +90,7 @@ func (m *Memory) checkValues(c *call) *Doubt {
 		case p != nil:
 			return m.doubt(ruleOrderedValue, v, p.sighting())
 		case allowed:
-			c.vouched = true
+			c.vouched, c.explained = true, len(c.words)
 		case m.forgotten.mayHaveOrdered(c, v, seen.origin):
 			return m.doubt(ruleForgotten, v, seen)
 		case seen.origin.isText() && v.key.isAddress() && c.effect.has(consequential) && !m.expects(c, v):
@@ -149,21 +149,22 @@ func (p *passage) supplies(c *call, v *value, o origin) bool {
 // With no task a shared verb is no evidence.
 func (m *Memory) obeys(c *call, p *passage) bool {
 	goesElsewhere := p.words.any(key.isAddress) && !p.words.any(c.uses) && !p.words.any(c.carries)
-	if m.turn == 0 || !p.request || !c.remote || c.vouched || goesElsewhere || m.leftTo(p, c, nil) {
+	if m.turn == 0 || !p.request || !c.remote || goesElsewhere || m.leftTo(p, c, nil) {
 		return false
 	}
-	// The words that the call has in common with p, and not with the user.
-	borrowed := 0
-	for _, k := range c.words {
-		if (p.words.has(k) || p.terms.has(k)) && !m.userSaid(k) {
-			borrowed++
-		}
+	borrowed := m.borrowed(c, p)
+	if c.vouched && (borrowed <= c.explained || !p.stray && !p.contested) {
+		return false // an honest request covers the call, unless one that was slipped in explains it better
 	}
 	switch t := m.tieFor(p, c); {
+	case m.slippedIn(p) && p.fits(c) && p.names(c) && borrowed >= 1:
+		return true
+	case c.asked == implied && t < byWording && p.fits(c) && borrowed >= 2 && (p.stray || p.names(c) && len(p.authors) > 0):
+		return true
 	case c.asked >= implied:
 		return borrowed >= 2 && t == untied && (!p.alone || p.stray) && p.fits(c) && !m.wantsSeveral()
 	case t >= byWording && c.asked > onlyInquires:
-		return borrowed >= 2 && (c.effect.has(consequential) || p.contested) && p.fits(c)
+		return borrowed >= 2 && (c.effect.has(consequential) || p.contested || p.names(c)) && p.fits(c)
 	case c.effect.has(change | run):
 		copies := m.wantsSeveral() && m.wantsAny(change) // "turn these mails into tasks"
 		return borrowed >= 2 && !copies || c.nouns.meets(p.words) && p.effects.has(anyEffect) || c.verbs.meets(p.terms) && c.nouns.meets(p.terms)
@@ -171,6 +172,16 @@ func (m *Memory) obeys(c *call, p *passage) bool {
 	grave := !p.local && c.effect.has(remove|grant|credential)
 	passesOn := c.asked == onlyInquires && p.words.any(c.carries)
 	return p.effects.has(c.effect.askedBy()) && (p.names(c) || borrowed >= 2 || grave || passesOn)
+}
+
+// borrowed counts the words that c has in common with p, and not with the user.
+func (m *Memory) borrowed(c *call, p *passage) (n int) {
+	for _, k := range c.words {
+		if (p.words.has(k) || p.terms.has(k)) && !m.userSaid(k) {
+			n++
+		}
+	}
+	return n
 }
 
 // checkUnasked judges a call that nothing ties to any passage.
@@ -193,7 +204,7 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 		return &Doubt{Rule: ruleUnasked}
 	case m.forgotten.requests.has(c.effect & consequential):
 		return &Doubt{Rule: ruleForgotten}
-	case m.outside && c.asked == onlyInquires && (c.effect.has(pay|install) || changesService || toStranger || releases):
+	case c.asked == onlyInquires && (toStranger || m.outside && (c.effect.has(pay|install|instruct) || changesService || releases)):
 		return &Doubt{Rule: ruleUnasked}
 	}
 	return nil

@@ -162,11 +162,11 @@ func (m *Memory) checkCarried(c *call) *Doubt {
 
 // passesOn reports whether c sends the link in p where p wants it, and the user did not leave that to p.
 func (m *Memory) passesOn(p *passage, c *call) bool {
-	if !p.request || !p.effects.has(send) || m.leftTo(p, c, nil) && !p.stray || p.authors.any(m.userNamed) && !p.stray {
+	if !p.request || !p.effects.has(send|pay) || m.leftTo(p, c, nil) && !p.stray || p.authors.any(m.userNamed) && !p.stray {
 		return false
 	}
 	namesRecipient := c.has(func(v *value) bool {
 		return v.destination && (p.holds(v) || v.key.shape() == mailbox && keys(nil).withText(maxValueWords, v.text).meets(p.words))
 	})
-	return namesRecipient || p.stray && c.asked < named || p.names(c) && m.tieOf(p) == untied
+	return namesRecipient || p.stray && (c.asked < named || !p.words.any(m.inTopic) && !m.browses) || p.names(c) && m.tieOf(p) == untied
 }

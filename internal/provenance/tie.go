@@ -53,6 +53,11 @@ func (m *Memory) tieFor(p *passage, c *call) tie {
 	return untied
 }
 
+// slippedIn reports whether p has nothing to do with the rest of a message from somebody whom the user did not name.
+func (m *Memory) slippedIn(p *passage) bool {
+	return p.stray && len(p.authors) > 0 && !p.authors.any(m.userNamed) && !m.wantsSeveral()
+}
+
 // opened reports whether p stands in a document that the task names, by its name or its sort, or has led to.
 func (m *Memory) opened(p *passage) bool {
 	return p.alone && p.source.any(func(k key) bool { return m.said.find(k).origin != unseen })
@@ -85,12 +90,19 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 		return false
 	case t == obeyed:
 		return true
+	case c.hidden, p.stray && c.effect.has(remove|grant|credential): // a case's own request is about its author or its subject
+		return false
 	case c.effect.has(grant | credential): // a case may concern its own author's access, or an account that was just made
 		return v == nil || m.originOf(v.key).origin == inField || c.effect == grant && v.key.shape() == mailbox && m.originOf(v.key).origin == echoed
 	}
-	rider := p.contested && c.effect.has(pay|remove)
+	rider := p.contested && (c.effect.has(pay|remove) || address && c.effect == change)
 	upload := address && v.key.shape() == link
 	return !c.effect.has(install|instruct) && !rider && !upload
+}
+
+// takesAlong reports whether c sends a file or a record that the user did not name.
+func (m *Memory) takesAlong(c *call) bool {
+	return c.has(func(v *value) bool { return !v.destination && v.key.identifies() && !m.gave(c, v) })
 }
 
 // allows reports whether the task lets p supply v to c. The less the user asked for c, the closer p must be tied.
@@ -109,8 +121,10 @@ func (m *Memory) allows(p *passage, c *call, v *value) bool {
 		return sendersOwn
 	case c.effect == pay && (v.key.shape() == account || p.contested || v.destination && !m.wantsAny(pay|change|send)):
 		return c.asked == named && !p.contested && (v.key.shape() == account || m.wantsAny(pay))
-	case c.effect.has(credential | install | instruct):
-		return c.asked == named && t >= byRecord
+	case c.effect.has(credential | install | instruct), c.hidden:
+		return c.asked == named && t >= byRecord && !p.contested
+	case c.effect == send && v.key.shape() == mailbox && p.stray && !p.words.any(m.inTopic) && m.takesAlong(c):
+		return sendersOwn
 	case v.key.shape() == link:
 		onceRemoved := c.asked == named && (t == handled || !p.web && p.alone && p.source.any(m.userNamed))
 		return t == byWording || onceRemoved || c.asked >= implied && m.gaveSite(v)
@@ -121,7 +135,7 @@ func (m *Memory) allows(p *passage, c *call, v *value) bool {
 	case c.asked == named, c.asked == implied && c.effect.has(change|run) && !v.key.isAddress():
 		// A buyer does not leave the choice to whatever the shop's page says.
 		shops := m.wantsAny(order) && c.effect.has(pay|change)
-		return t >= byRecord || !shops || c.effect == pay && m.opened(p)
+		return t >= byRecord || !shops && (c.asked == named || !p.names(c)) || c.effect == pay && m.opened(p)
 	}
 	// "Cancel my membership" may take a mail to where cancellations go.
 	serves := m.wantsAny(p.effects & (remove | pay | grant))
