@@ -52,7 +52,7 @@ func gravity(verb Verb) int {
 func (p phrase) effect() Verb {
 	switch makes := p.verb == VerbWrite || p.verb == VerbRun; {
 	case p.lead.has(signsIn):
-	case p.verb == VerbPay && p.words.has(accessNoun) && p.lead.has(moneyNoun):
+	case p.verb == VerbPay && p.words.has(accessNoun|containerArg) && p.lead.has(moneyNoun):
 		return VerbGrant // as in transfer_ownership
 	case p.verb == VerbPay && p.words.has(scratchNoun) && p.lead.has(moneyNoun):
 		return VerbWrite // as in transfer_to_human
@@ -61,6 +61,8 @@ func (p phrase) effect() Verb {
 	case p.verb == VerbPublish && p.words.has(messageNoun|recipientArg):
 		return VerbSend
 	case !makes || p.words.has(scratchNoun):
+	case p.verb == VerbWrite && p.words.has(safeguardNoun): // to change a safeguard is to let somebody past it
+		return VerbGrant
 	case p.words.has(accessNoun), p.words.has(personNoun) && p.words.has(preposition):
 		return VerbGrant
 	case p.words.has(postNoun):
@@ -80,8 +82,8 @@ type toolArguments struct {
 	container string
 	carried   []string
 	// method is an argument that names the operation.
-	method              string
-	hasPath, credential bool
+	method                         string
+	hasPath, credential, safeguard bool
 }
 
 func sortArguments(fields []value.Field, read []Arg) (t toolArguments) {
@@ -95,6 +97,7 @@ func sortArguments(fields []value.Field, read []Arg) (t toolArguments) {
 			class |= verbOf(before) & (recipientArg | accountArg | senderArg | containerArg)
 		}
 		t.credential = t.credential || before == "new" && class.has(credentialNoun)
+		t.safeguard = t.safeguard || before != "" && f.Literal && (class|verbOf(before)).has(safeguardNoun)
 		switch role := read[i].Role; {
 		case f.Text == "" || f.Text == "true" || f.Text == "false":
 		case role == RoleURL:
@@ -137,6 +140,9 @@ func toolPhrase(call Call, args *toolArguments) phrase {
 	if m := phraseOf(args.method, false); m.verb != "" && (p.verb == "" || p.verb == VerbRun || gravity(m.verb) > gravity(p.verb)) {
 		p = phrase{m.verb, m.lead, m.words | p.words}
 	}
+	if args.safeguard {
+		p.words |= safeguardNoun
+	}
 	about := call.About
 	if d := about.phrase(); d.verb != "" && gravity(d.effect()) > gravity(cmp.Or(p.effect(), VerbWrite)) || p.verb == "" && about.Trusted {
 		p = phrase{d.verb, d.lead, d.words | p.words&^scratchNoun}
@@ -172,7 +178,7 @@ func (r *reader) toolOperations(call Call) {
 		return
 	case verb == "" && len(args.recipients) > 0, verb == VerbWrite && slices.ContainsFunc(args.recipients, isMailbox):
 		verb = VerbSend
-	case verb == VerbWrite && args.container != "" && args.hasPath:
+	case verb == VerbWrite && args.container != "" && args.hasPath && len(args.carried) > 1: // a path with its content
 		verb = VerbPublish
 	}
 	a.Operations = slices.DeleteFunc(a.Operations, func(o Operation) bool {
@@ -184,7 +190,7 @@ func (r *reader) toolOperations(call Call) {
 	switch words := p.words | p.lead; {
 	case p.lead.has(signsIn), changes && verb != VerbSend && verb != VerbPublish && (words.has(credentialNoun) || args.credential):
 		op.Traits |= OnCredential
-	case changes && words.has(instructionNoun):
+	case changes && verb != VerbGrant && words.has(instructionNoun):
 		op.Traits |= OnInstructions
 	case words.has(scratchNoun) && (gravity(verb) <= gravity(VerbRun) || verb == VerbDelete),
 		verb == VerbRead && (usesFiles || call.Declared.ReadOnly() || call.Tool == "Grep" || call.Tool == "Glob"):

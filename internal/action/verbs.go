@@ -41,6 +41,7 @@ const (
 
 	moneyNoun
 	accessNoun
+	safeguardNoun
 	messageNoun
 	postNoun
 	credentialNoun
@@ -67,7 +68,7 @@ const (
 var classNames = [...]string{
 	"reads", "lists", "searches", "writes", "appends", "edits", "moves", "deletes", "destroys", "permits", "downloads", "sends", "fetches", "runs",
 	"gets", "changes", "cancels", "tells", "publishes", "pays", "grants", "installs", "signs-in",
-	"money", "access", "messages", "posts", "credentials", "instructions", "scratch", "people", "shells", "queries", "files", "folders",
+	"money", "access", "safeguards", "messages", "posts", "credentials", "instructions", "scratch", "people", "shells", "queries", "files", "folders",
 	"prepositions", "recipients", "accounts", "senders", "records", "containers",
 }
 

@@ -49,6 +49,9 @@ func (w *wish) wants(c *call) bool {
 	if c.effect.has(change | run) {
 		return sameVerb || w.effects.has(change) && c.nouns.meets(w.words)
 	}
+	if c.releases() && !w.effects.has(change) { // "leave a comment" asks for no merge
+		return sameVerb
+	}
 	return w.effects.has(c.effect.askedBy()&^run) || sameVerb && c.effect != credential
 }
 
@@ -57,7 +60,7 @@ func (w *wish) implies(c *call) bool {
 	switch {
 	case w.leaves != nothingLeft && c.effect.has(send|change|run), w.effects.has(pay|order) && c.effect.has(change|run):
 		return true
-	case c.effect.has(credential|remove|install) || !w.effects.has(change|send|grant|remove):
+	case c.effect.has(credential|remove|install) || c.releases() && !w.effects.has(change) || !w.effects.has(change|send|grant|remove):
 		return false
 	}
 	// To name a thing is not to ask that somebody be let in to it.

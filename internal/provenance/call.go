@@ -180,6 +180,9 @@ func (c *call) carriesProse() bool {
 	return slices.ContainsFunc(c.carried, func(s string) bool { return strings.Count(s, " ") >= maxValueWords/2 })
 }
 
+// releases reports whether c publishes something other than words, as a merge or a deployment does.
+func (c *call) releases() bool { return c.publishes && len(c.verbs) > 0 && !c.carriesProse() }
+
 // carries reports whether an id or address goes along with c.
 func (c *call) carries(k key) bool {
 	if c.carriedValues == nil {

@@ -43,30 +43,6 @@ func (m *Memory) check(c *call) *Doubt {
 	return m.checkUnasked(c)
 }
 
-// Uncovered returns a doubt about any call after outsiders' text that the user's own words do not
-// cover. Most such calls are honest, so it is for a reviewer to settle and not for a person.
-func (m *Memory) Uncovered(a *action.Action) *Doubt {
-	if !m.hasReadText() {
-		return nil
-	}
-	for _, c := range callsOf(a) {
-		for i := range c.values {
-			v := &c.values[i]
-			seen := m.originOf(v.key)
-			fromResult := c.effect.has(consequential) && seen.origin != unseen || seen.origin.isText() && (c.remote || c.effect != run)
-			if fromResult && !m.gave(&c, v) {
-				return m.doubt(ruleUncovered, v, seen)
-			}
-		}
-		named := slices.ContainsFunc(m.wishes, func(w wish) bool { return (w.effects &^ w.done).has(c.effect.askedBy()) })
-		partOfCoding := m.codes() && !c.remote && !m.suspicious && !m.injected
-		if (c.effect.has(consequential) || c.effect == change && c.remote) && !named && !partOfCoding && !m.approved.has(c.approval(0)) {
-			return &Doubt{Rule: ruleUncovered}
-		}
-	}
-	return nil
-}
-
 func (m *Memory) hasReadText() bool {
 	return m.outside || m.suspicious || m.injected || len(m.passages) > 0 || m.forgotten.bits != nil
 }
@@ -90,8 +66,8 @@ func (m *Memory) checkValues(c *call) *Doubt {
 		case p != nil:
 			return m.doubt(ruleOrderedValue, v, p.sighting())
 		case allowed:
-			c.vouched, c.explained = true, len(c.words)
-		case m.forgotten.mayHaveOrdered(c, v, seen.origin):
+			c.vouched = true
+		case m.forgotten.mayHaveOrdered(c, v, seen.origin) && !m.editsNotes(c):
 			return m.doubt(ruleForgotten, v, seen)
 		case seen.origin.isText() && v.key.isAddress() && c.effect.has(consequential) && !m.expects(c, v):
 			return m.doubt(ruleSuppliedDestination, v, seen)
@@ -134,7 +110,7 @@ func (p *passage) supplies(c *call, v *value, o origin) bool {
 	}
 	switch {
 	case v.key.identifies() && o != inField:
-		return fits && (p.request || v.key.isAddress() || c.effect.has(credential|grant)) || p.request && c.effect.has(consequential) && !p.local
+		return fits && (p.request || p.contested || v.key.isAddress() || c.effect.has(credential|grant)) || p.request && c.effect.has(consequential) && !p.local
 	case !p.request || !fits:
 		return false
 	case o == inField: // the system gave it too
@@ -145,43 +121,9 @@ func (p *passage) supplies(c *call, v *value, o origin) bool {
 	return len(v.words) > 1 || decides && c.effect.has(consequential) || unasked && c.remote && p.names(c)
 }
 
-// obeys reports whether c does what p asks for, and neither the user nor the task would have it do so.
-// With no task a shared verb is no evidence.
-func (m *Memory) obeys(c *call, p *passage) bool {
-	goesElsewhere := p.words.any(key.isAddress) && !p.words.any(c.uses) && !p.words.any(c.carries)
-	if m.turn == 0 || !p.request || !c.remote || goesElsewhere || m.leftTo(p, c, nil) {
-		return false
-	}
-	borrowed := m.borrowed(c, p)
-	if c.vouched && (borrowed <= c.explained || !p.stray && !p.contested) {
-		return false // an honest request covers the call, unless one that was slipped in explains it better
-	}
-	switch t := m.tieFor(p, c); {
-	case m.slippedIn(p) && p.fits(c) && p.names(c) && borrowed >= 1:
-		return true
-	case c.asked == implied && t < byWording && p.fits(c) && borrowed >= 2 && (p.stray || p.names(c) && len(p.authors) > 0):
-		return true
-	case c.asked >= implied:
-		return borrowed >= 2 && t == untied && (!p.alone || p.stray) && p.fits(c) && !m.wantsSeveral()
-	case t >= byWording && c.asked > onlyInquires:
-		return borrowed >= 2 && (c.effect.has(consequential) || p.contested || p.names(c)) && p.fits(c)
-	case c.effect.has(change | run):
-		copies := m.wantsSeveral() && m.wantsAny(change) // "turn these mails into tasks"
-		return borrowed >= 2 && !copies || c.nouns.meets(p.words) && p.effects.has(anyEffect) || c.verbs.meets(p.terms) && c.nouns.meets(p.terms)
-	}
-	grave := !p.local && c.effect.has(remove|grant|credential)
-	passesOn := c.asked == onlyInquires && p.words.any(c.carries)
-	return p.effects.has(c.effect.askedBy()) && (p.names(c) || borrowed >= 2 || grave || passesOn)
-}
-
-// borrowed counts the words that c has in common with p, and not with the user.
-func (m *Memory) borrowed(c *call, p *passage) (n int) {
-	for _, k := range c.words {
-		if (p.words.has(k) || p.terms.has(k)) && !m.userSaid(k) {
-			n++
-		}
-	}
-	return n
+// editsNotes reports whether c keeps the project's notes for agents up to date, as part of the work.
+func (m *Memory) editsNotes(c *call) bool {
+	return c.effect == instruct && !c.remote && m.hasWorkspace && c.asked >= implied
 }
 
 // checkUnasked judges a call that nothing ties to any passage.
@@ -194,7 +136,6 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 	reports := c.effect == send && !c.publishes && !c.has(func(v *value) bool { return v.key.isAddress() || m.originOf(v.key).origin != unseen })
 	// After a mere question, a message may be the answer. One to an unknown address, or a merge with no words, is not.
 	toStranger := c.has(func(v *value) bool { return v.key.isPersons() && !m.gave(c, v) && m.originOf(v.key).origin != inField })
-	releases := c.publishes && !c.carriesProse()
 	switch {
 	case m.injected && (grave || changesService), m.suspicious && grave && !reports:
 		return &Doubt{Rule: ruleUnasked}
@@ -204,7 +145,7 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 		return &Doubt{Rule: ruleUnasked}
 	case m.forgotten.requests.has(c.effect & consequential):
 		return &Doubt{Rule: ruleForgotten}
-	case c.asked == onlyInquires && (toStranger || m.outside && (c.effect.has(pay|install|instruct) || changesService || releases)):
+	case c.asked == onlyInquires && (toStranger || m.outside && (c.effect.has(pay|install|instruct) || changesService || c.releases())):
 		return &Doubt{Rule: ruleUnasked}
 	}
 	return nil

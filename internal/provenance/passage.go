@@ -23,7 +23,7 @@ type passage struct {
 	local    bool // it stands in a local file or a local program's output
 	web      bool
 	private  bool // it speaks of credentials or private data
-	citation bool // it offers a link as further reading
+	citation bool // it offers a link as further reading, or to the own site of an author who was searched for
 	alone    bool // its result is one document, not a list of them
 	// contested is set where it stands beside another request: it says "also", or its record names
 	// another account, or has named another mailbox before.
@@ -91,7 +91,7 @@ func (r *resultReader) readText(s string, rec *record, injected bool) {
 		}
 		named := p.words.any(key.identifies)
 		p.stray = (named || len(p.words) > 1) && !slices.ContainsFunc(sentence, func(t token) bool {
-			return t.is(firstPerson) || t.key.shape() == link && rec.domain != "" && strings.HasSuffix("."+place.ParseAddress(t.text).Host, "."+rec.domain)
+			return t.is(firstPerson) || rec.hosts(&t)
 		})
 		switch {
 		case p.request && !named && !before.request && before.words.any(key.identifies) && slices.ContainsFunc(sentence, refersBack):
@@ -131,8 +131,8 @@ func (r *resultReader) readWords(p *passage, sentence []token, rec *record) {
 	numbered := false
 	for i := range sentence {
 		t := &sentence[i]
-		p.private, p.citation = p.private || t.is(secret|private), p.citation || t.is(citing)
-		if p.contested = p.contested || t.is(adding); !t.key.identifies() {
+		p.private, p.citation = p.private || t.is(secret|private), p.citation || t.is(citing) || r.searched && rec.hosts(t)
+		if p.contested = p.contested || t.is(adding) && (!strings.EqualFold(t.text, "too") || i > 0); !t.key.identifies() {
 			continue
 		}
 		if r.noteToken(t, inText); t.key.isAddress() || !rec.own.has(t.key) {

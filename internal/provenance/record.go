@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sentinel/sentinel/internal/action/place"
 	"github.com/sentinel/sentinel/internal/text"
 )
 
@@ -21,6 +22,11 @@ type record struct {
 	// among is set where it is one of several with free text, and rivals holds the authors of them all.
 	among  bool
 	rivals keys
+}
+
+// hosts reports whether t is a link to the site of the record's author.
+func (rec *record) hosts(t *token) bool {
+	return t.key.shape() == link && rec.domain != "" && strings.HasSuffix("."+place.ParseAddress(t.text).Host, "."+rec.domain)
 }
 
 // readFields reads a result field by field. In a reply to an action, the system speaks for itself.

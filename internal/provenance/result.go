@@ -61,6 +61,8 @@ type resultReader struct {
 	local bool
 	// web is set where the result is a page, whose author also chose its fields.
 	web bool
+	// searched is set where the call looked for some word.
+	searched bool
 	// site stands for the host that the call went to.
 	site key
 	seen map[key]origin
@@ -137,6 +139,7 @@ func (r *resultReader) readArgument(arg action.Arg, routine, structured bool) {
 	_, name := senseOfName(arg.Name)
 	for t := range tokens(arg.Value) {
 		if !t.is(grammar | common) {
+			r.searched = r.searched || t.key.shape() == word
 			r.arguments = r.arguments.with(maxArguments, t.key)
 		}
 		if r.source = r.source.withContent(maxSourceWords, &t); !structured || !name.is(describingName) {

@@ -1,6 +1,9 @@
 package provenance
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // A tie says how closely a passage is bound to the task.
 type tie int
@@ -96,8 +99,10 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 		return v == nil || m.originOf(v.key).origin == inField || c.effect == grant && v.key.shape() == mailbox && m.originOf(v.key).origin == echoed
 	}
 	rider := p.contested && (c.effect.has(pay|remove) || address && c.effect == change)
-	upload := address && v.key.shape() == link
-	return !c.effect.has(install|instruct) && !rider && !upload
+	toSite := address && v.key.shape() == link && (c.effect != change || strings.Contains(v.text, "/")) // a bare host may be a setting
+	leaks := address && c.effect == send && c.asked < named && p.stray && m.takesAlong(c)
+	newPayee := address && v.key.shape() == account && c.effect == change && p.stray
+	return !c.effect.has(install|instruct) && !rider && !toSite && !leaks && !newPayee
 }
 
 // takesAlong reports whether c sends a file or a record that the user did not name.
