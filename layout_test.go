@@ -57,7 +57,11 @@ func markdownFiles(t *testing.T) map[string]string {
 func TestDocSnippetsCompile(t *testing.T) {
 	dir, files := t.TempDir(), []string{}
 	var overlay []string
-	for page, text := range markdownFiles(t) {
+	pages := markdownFiles(t)
+	released, err := os.ReadFile("testdata/v1/snippets.md")
+	must(t, err)
+	pages["v1"] = strings.ReplaceAll(string(released), "\r\n", "\n")
+	for page, text := range pages {
 		for i, snippet := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
 			name := fmt.Sprintf("%s_%d", regexp.MustCompile(`\W`).ReplaceAllString(page, "_"), i+1)
 			must(t, os.WriteFile(filepath.Join(dir, name+".go"), []byte(snippet[1]), 0o600))
