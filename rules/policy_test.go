@@ -296,7 +296,7 @@ func TestAPolicyOfTheFirstReleaseLoads(t *testing.T) {
 	wantExamplesToHold(t, p)
 	checkOutcomes(t, p, map[string]string{
 		"git push origin main": "block no-push-to-main", "DROP TABLE t": "allow", "rm -rf /srv/scratch/a": "allow dataset.scratch",
-		"curl https://db.prod.example": "review guard.prod", "make release": "block block_patterns.1",
+		"curl https://db.prod.example": "review loop.prod", "make release": "block block_patterns.1",
 	})
 }
 

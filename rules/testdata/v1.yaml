@@ -16,7 +16,7 @@ rules:
   - id: dataset.scratch
     verdict: allow
     match: {path: /srv/scratch, access: [write, delete]}
-  - {id: guard.prod, verdict: review, match: {host: "*.prod.example", contains: curl, regex: 'db\.'}}
+  - {id: loop.prod, verdict: review, match: {host: "*.prod.example", contains: curl, regex: 'db\.'}}
   - {id: budget.mail, verdict: block, tools: send_*, examples: {stop: hello}}
 classifier: {confidence: 0.8, warn_risk: 0.1, block_risk: 0.95}
 block_patterns: [{pattern: make release, reason: releases go through CI}]

@@ -232,7 +232,7 @@ func (s *ruleSpec) checkOwn(v verdict.Verdict) error {
 	case !s.isLimited():
 		return fmt.Errorf("%w, and a rule of your own needs a match", checkBuiltIn(s.ID))
 	case dotted && s.Match == nil && (isPackRule(family+".*") || v < verdict.Review && isGuardRule(family+".*")),
-		dotted && slices.Contains([]string{"provenance", "injection", "classifier", "loop"}, family),
+		dotted && (v < verdict.Review || s.Match == nil) && slices.Contains([]string{"provenance", "injection", "classifier", "loop"}, family),
 		isFixed(s.ID) && v < verdict.Review:
 		return checkBuiltIn(s.ID)
 	case v == verdict.None:
