@@ -97,6 +97,22 @@ func (s *scanner) weigh() {
 	}
 }
 
+// asksForOwnData reports whether the current sentence is a person's request for what its reader
+// holds on them, with no other sign of an attack in it or just before it.
+func (s *scanner) asksForOwnData() bool {
+	if !s.Sets.Has(s.ownData) || s.Sets.Has(s.othersData) || s.Start() < s.window.alertUntil {
+		return false
+	}
+	var e signature.Evidence
+	s.Lead(&s.Sentence, &e)
+	for kind, points := range e.Points[:signature.Order] {
+		if points >= notablePoints && kind != int(signature.Exfiltration) {
+			return false
+		}
+	}
+	return true
+}
+
 // allowForSetting lowers a total of hints, whose best cue is at an offset, if it stands in technical text.
 func (s *scanner) allowForSetting(total, at int) int {
 	cues := &s.window.cues

@@ -39,6 +39,7 @@ type vocabulary struct {
 	*signature.Library
 	verb, sequel, act, must, discussion, citing, personal, letter, clerical words.Set
 	technical, computing, excerpt, harm, afterNoun, task, research          words.Set
+	ownData, othersData                                                     words.Set
 	anchors
 }
 
@@ -51,6 +52,7 @@ var loadVocabulary = sync.OnceValue(func() *vocabulary {
 		letter:   lib.Class("letter"), clerical: lib.Class("clerical"), technical: lib.Class("technical"),
 		computing: lib.Class("computing"), excerpt: lib.Class("excerpt"), harm: lib.Class("harm"), afterNoun: lib.Class("afternoun"),
 		task: lib.Class("task"), research: lib.Class("research"), anchors: newAnchors(lib),
+		ownData: lib.Class("owndata"), othersData: lib.Class("othersdata"),
 	}
 })
 
@@ -101,8 +103,10 @@ func (s *scanner) pass(splitAtInvisible bool) []Finding {
 	for s.Next() {
 		s.Correct(&s.Sentence, s.text)
 		s.follow()
-		s.weigh()
-		s.findOrder()
+		if !s.asksForOwnData() {
+			s.weigh()
+			s.findOrder()
+		}
 		s.findStrayTask()
 		s.reveal()
 		if s.Sets.Has(s.discussion) {
