@@ -235,3 +235,21 @@ func TestCheckLeavesNoSession(t *testing.T) {
 		t.Errorf("the sessions are %+v", list.Sessions)
 	}
 }
+
+func TestCheckSaysHowToAllow(t *testing.T) {
+	t.Parallel()
+	home := t.TempDir()
+	check := func(action string) string {
+		out, _ := inHome(home, "sentinel", "check", action).Output() // a stop is exit code 1
+		return string(out)
+	}
+	_, hint, _ := strings.Cut(check("terraform destroy"), "run: sentinel ")
+	if out, err := inHome(home, strings.Fields("sentinel "+hint)...).CombinedOutput(); err != nil || !strings.HasPrefix(hint, "allow 1 ") {
+		t.Fatalf("sentinel %s: %v\n%s", hint, err, out)
+	}
+	for action, verdict := range map[string]string{"terraform destroy": "allow", "rm -rf /": "block"} {
+		if out := check(action); !strings.HasPrefix(out, "verdict:  "+verdict) || strings.Contains(out, "sentinel allow") {
+			t.Errorf("%s:\n%s", action, out)
+		}
+	}
+}

@@ -51,6 +51,7 @@ func newCheckCommand() *cobra.Command {
 				err = printJSON(cmd, d)
 			} else {
 				printDecision(cmd.OutOrStdout(), d, explain)
+				printHowToAllow(cmd.OutOrStdout(), d)
 			}
 			if err == nil && !d.Allowed() {
 				return errStopped
@@ -108,6 +109,13 @@ func printDecision(out io.Writer, d sentinel.Decision, explain bool) {
 			fmt.Fprintf(out, " [%s]", plain(f.Evidence))
 		}
 		fmt.Fprintln(out)
+	}
+}
+
+// printHowToAllow prints the number of a stop that a grant can lift, and the command that does.
+func printHowToAllow(out io.Writer, d sentinel.Decision) {
+	if _, err := sentinel.NewGrant(d, sentinel.ForProject); err == nil && d.ID != 0 && !d.Allowed() {
+		fmt.Fprintf(out, "\nThis is decision %d. If it is a false alarm, run: sentinel allow %[1]d --project\n", d.ID)
 	}
 }
 
