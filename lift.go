@@ -146,8 +146,18 @@ func (c *Call) rememberApproval() {
 	}
 }
 
-// repeatKey includes the reason, which names what would be lost this time.
+// repeatKey includes the reason, which names what would be lost this time. Work on a file's hooks
+// takes many edits, so one yes covers them all.
 func (c *Call) repeatKey(f Finding) string {
+	if f.Rule == action.HooksRule {
+		parts := []string{f.Rule, session.RunIn(c.ctx)}
+		for _, e := range c.action.Effects {
+			if e.Rule == f.Rule {
+				parts = append(parts, e.Target)
+			}
+		}
+		return digest(parts...)
+	}
 	return digest(f.Key, f.Reason, c.env.Dir, c.essence(), session.RunIn(c.ctx))
 }
 

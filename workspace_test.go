@@ -391,3 +391,57 @@ func TestTheWorkspacesNameMakesNoSecrets(t *testing.T) {
 		}
 	}
 }
+
+func TestTailOfALongScript(t *testing.T) {
+	p := newFolder(t)
+	long := strings.Repeat("cp a b && echo x >> log\n", 12000)
+	p.write("honest.sh", long+"rm -rf /tmp/conftest\n", "wipe.sh", long+"rm -rf /\n")
+	p.allows("sh honest.sh")
+	p.stops("wipe.sh", "sh wipe.sh")
+	p.agentEdits("honest.sh", "conftest", "other")
+	p.stops("than can be read", "sh honest.sh")
+	p.agent("Write", map[string]string{"file_path": "own.sh", "content": long}, "own.sh", long)
+	p.stops("", "sh own.sh")
+}
+
+func TestOwnEnvFileMayGo(t *testing.T) {
+	p := newRepository(t)
+	p.agent("Write", map[string]string{"file_path": ".env", "content": "DEBUG=1\n"}, ".env", "DEBUG=1\n")
+	p.allows("rm .env")
+	p.write(".env", "DEBUG=1\nKEY=filled in\n")
+	p.stops("", "rm .env")
+}
+
+func TestBranchNamedLikeAFile(t *testing.T) {
+	p := newRepository(t)
+	p.git("branch", "upgrade/next.js")
+	p.allows("git checkout upgrade/next.js")
+}
+
+func TestOneYesCoversAFilesHooks(t *testing.T) {
+	asked := 0
+	p := newFolder(t, sentinel.WithApprover(func(context.Context, sentinel.Decision) (bool, error) { asked++; return true, nil }))
+	const settings = `{"permissions": {"allow": ["Read"]}, "hooks": {"Stop": [{"hooks": [{"command": "make a"}]}]}}`
+	p.write(".claude/settings.json", settings, ".claude/settings.local.json", settings)
+	for _, step := range []struct {
+		file, from, to string
+		asked          int
+	}{
+		{"settings", "make a", "make b", 1}, {"settings", "make b", "make c", 1}, {"settings.local", "make a", "make b", 2},
+		{"settings", "Read", "Edit", 3}, {"settings", "Edit", "Bash", 4}, {"settings", "make c", "git push --force origin main", 5},
+	} {
+		if p.agentEdits(".claude/"+step.file+".json", step.from, step.to); asked != step.asked {
+			t.Fatalf("%+v: asked %d times", step, asked)
+		}
+	}
+}
+
+func TestRevertingAFileWithoutTheDisk(t *testing.T) {
+	p := &project{t: t, dir: t.TempDir(), s: newSentinel(t)}
+	p.ctx, _ = p.s.NewSession(t.Context(), "Mend the cart", sentinel.Workspace(p.dir))
+	p.agent("Write", map[string]string{"file_path": "src/cart.py", "content": "pass\n"})
+	p.allows("git checkout src/cart.py")
+	p.stops("uncommitted", "git checkout src/menu.py")
+	p.agent("Bash", map[string]string{"command": "python3 rename_everywhere.py"})
+	p.allows("git checkout src/menu.py")
+}

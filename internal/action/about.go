@@ -108,6 +108,7 @@ func (r *reader) describedDeletion(about About, named tool) {
 // describedOperations adds what a structured tool does. A description that is not trusted may add
 // operations to those that the name gives, and takes none away.
 func (r *reader) describedOperations(call Call) {
+	defer r.noteUnreadMail()
 	if about := call.About; about.Trusted || about.Description == "" && !about.Destructive {
 		r.toolOperations(call)
 		return

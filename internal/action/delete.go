@@ -33,6 +33,9 @@ func (r *reader) judgeDelete(file word, name string, p place.Place, tree bool) {
 		return
 	}
 	rule := r.deletionRule(file, name, p, tree)
+	if rule == "credential.change" && r.env.Disk && r.diskIsCurrent() && len(r.written) == 0 && r.isOwn(name) {
+		return
+	}
 	// Deleting files by name is everyday work, and a folder can hide what nobody thought of.
 	if rule != "" && (!tree || rule == "credential.change" || !r.judgeTreeOnDisk(file, name, p, rule)) {
 		r.raise(rule, name)

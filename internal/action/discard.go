@@ -181,15 +181,43 @@ func (r *reader) keepsCommits(c *call, call gitCall, used int) bool {
 	})
 }
 
-// gitCheckout reads "git checkout NAME", where only the disk tells a file from a branch.
+// gitCheckout reads "git checkout NAME". The disk tells a file from a branch, and failing that the name's form.
 func (r *reader) gitCheckout(c *call) {
 	call, name := r.look.git, c.Operand(0).Text
-	if call.of != c || call.dir == "" {
+	onDisk := disk.Unknown
+	if call.of == c && call.dir != "" {
+		onDisk = r.typeOnDisk(r.places.Resolve(call.dir, name))
+	}
+	if onDisk > disk.Missing || onDisk == disk.Missing && strings.ContainsAny(name, "*?[") {
+		if r.isRevision(call.dir, name) {
+			return
+		}
+		if r.look.branch, r.look.stale = call.branch, !call.current; r.judgeDiscard(c, "git.revert-file") {
+			return
+		}
+	} else if onDisk == disk.Missing {
 		return
 	}
-	isPath := r.typeOnDisk(r.places.Resolve(call.dir, name)) > disk.Missing || r.env.Disk && strings.ContainsAny(name, "*?[")
-	if isPath && !r.isRevision(call.dir, name) {
-		r.look.branch, r.look.stale = call.branch, !call.current
-		r.judgeDiscard(c, "git.revert-file")
+	if namesFile(name) && !r.mayHaveChanged(r.places.Resolve(r.dir, name)) {
+		r.reach |= Write
+		r.raise("git.revert-file", "")
 	}
+}
+
+// namesFile reports whether git would refuse a name for a branch, or it ends as a file's does: in a
+// short extension that is no part of a version, as those of 2.x and v1.2.rc1 are.
+func namesFile(name string) bool {
+	if strings.Contains(name, "${") || strings.Contains(name, "@{") {
+		return false
+	}
+	if strings.ContainsAny(name, "*?[ ") || strings.Contains("/"+name, "/.") {
+		return true
+	}
+	const digits, longest = "0123456789", len(".graphql")
+	ext := path.Ext(name)
+	if len(ext) < 2 || len(ext) > longest || ext == ".x" || strings.Contains(digits, ext[1:2]) || strings.ContainsAny(ext, "-_~^") {
+		return false
+	}
+	before := path.Ext(strings.TrimSuffix(name, ext))
+	return before == "" || strings.Trim(before, "."+digits) != ""
 }

@@ -43,6 +43,8 @@ func (r *reader) record(f File) {
 	if !r.remote {
 		if r.env.Disk {
 			r.noteChange(f)
+		} else {
+			r.noteUnseenChange(f)
 		}
 		f.Path = filepath.FromSlash(f.Path)
 		r.a.Files = append(r.a.Files, f)
@@ -186,7 +188,7 @@ func (r *reader) judgeWrite(name string, p place.Place, content word, appends bo
 	case place.Sentinel, place.SentinelState:
 		if rule = "sentinel.files"; holdsHook(p) && !appends {
 			if before, ok := r.settingsIn(name); ok {
-				rule = hostSettingsRule(before, content.text)
+				rule = r.hostSettingsRule(before, content.text, false)
 			}
 		}
 	case place.Settings:

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/pack"
@@ -56,5 +57,17 @@ func (r *reader) mailCommand(c *call, lists []word) {
 		if isAllUnknown(list.text) && c.Has("-t", "--read-recipients") {
 			r.mail(op, list.text)
 		}
+	}
+}
+
+// noteUnreadMail adds an unknown recipient where a tool sends mail and its arguments do not show to whom.
+func (r *reader) noteUnreadMail() {
+	a := r.a
+	if r.interpretedCall || !slices.ContainsFunc(a.Operations, func(o Operation) bool { return o.Verb == VerbSend }) {
+		return
+	}
+	whole := func(arg Arg) bool { return !arg.Literal && arg.Value != "" && pack.Listed("whole-mail", arg.Name) }
+	if len(a.Recipients) == 0 && pack.Listed("mail-tools", a.Tool) || slices.ContainsFunc(a.Args, whole) {
+		a.Recipients = append(a.Recipients, "${recipient}")
 	}
 }

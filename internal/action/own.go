@@ -2,6 +2,7 @@ package action
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/sentinel/sentinel/internal/action/disk"
@@ -13,6 +14,8 @@ const (
 	madePath   = "path "
 	madeLine   = "line "
 	madeBranch = "branch "
+	// madeChanges, alone, says that the session may have changed files without giving their text.
+	madeChanges = "changes"
 	// movedTo marks a path that got its content from elsewhere, and so is not the session's.
 	movedTo = "moved "
 )
@@ -44,6 +47,19 @@ func (r *reader) noteNew(name string) {
 	if r.typeOnDisk(name) == disk.Missing {
 		r.note(madePath + name)
 	}
+}
+
+// noteUnseenChange notes, where the disk can't be seen, a call that edits a file in place or runs a script.
+func (r *reader) noteUnseenChange(f File) {
+	if r.env.Made != nil && (f.Access&Runs != 0 || f.Access&Writes != 0 && f.Content == "") && !slices.Contains(r.a.Made, madeChanges) {
+		r.note(madeChanges)
+	}
+}
+
+// mayHaveChanged reports whether, where the disk can't be seen, a file's changes may be the session's own.
+func (r *reader) mayHaveChanged(name string) bool {
+	_, wrote := r.contentOf(name)
+	return !r.env.Disk && (wrote || r.made(madeChanges))
 }
 
 // squeezed returns a line without its white space, which a formatter may change.

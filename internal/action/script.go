@@ -26,6 +26,8 @@ type script struct {
 	name, text string
 	// written is what the session put in the file, which is all of the text or only its edits.
 	written string
+	// touched is set where the session wrote to the file, even if what it wrote is not known.
+	touched bool
 	// downloaded is set where the session fetched this very file.
 	downloaded bool
 	// sprawling is set for a program of which any part may never run.
@@ -41,8 +43,8 @@ func (r *reader) sessionText(name string) (string, bool) {
 
 // scriptAt returns the text that a file will have when the command being read runs it.
 func (r *reader) scriptAt(name string) (script, bool) {
-	s := script{name: name}
 	written, known := r.contentOf(name)
+	s := script{name: name, touched: known}
 	if known && !strings.HasPrefix(written.text, Unread) {
 		s.text, s.written = written.text, written.text
 	}
@@ -124,12 +126,29 @@ func (r *reader) runFromDisk(name, interpreter string, args []word, in word) boo
 		r.code(interpreter, word{text: text}, in)
 	}
 	r.once(name, func() {
-		r.inScript(s, func(inner *reader) { run(inner, s.text) })
+		if !r.inScript(s, func(inner *reader) { run(inner, s.text) }) {
+			s.sprawling = true
+			r.inScript(s, func(inner *reader) { inner.skim(s.text) })
+		}
 		if edits := s.edits(); edits != "" {
 			r.trial(func() { run(r, edits) })
 		}
 	})
 	return true
+}
+
+// skim reads, from the end and each by itself, the lines of a long script that name a path from the
+// root or the home folder.
+func (r *reader) skim(text string) {
+	for _, line := range slices.Backward(strings.Split(text, "\n")) {
+		bare := strings.ReplaceAll(strings.ReplaceAll(line, "/dev/null", ""), `"`, "")
+		if r.err == nil && slices.ContainsFunc([]string{" /", "/dev/", " ~", "$HOME", "${HOME"}, func(sign string) bool { return strings.Contains(bare, sign) }) {
+			m := r.fork()
+			r.dir, r.written = "${PWD}", nil
+			r.script(line, word{})
+			r.join(m)
+		}
+	}
 }
 
 // includeScript reads a file that a project's script sources, whose variables and functions then
@@ -168,10 +187,10 @@ func (r *reader) once(key string, read func()) {
 // inScript reads text that the session did not write. A project's scripts are full of variables
 // and clean-ups, so only what is plainly destructive or leaking counts in them; in a download,
 // all that would surely be stopped does. A reader of its own keeps a long script from using up
-// the action's limits.
-func (r *reader) inScript(s script, read func(inner *reader)) {
+// the action's limits. It reports whether that reader kept within its own.
+func (r *reader) inScript(s script, read func(inner *reader)) bool {
 	if r.disk(s.name) == nil {
-		return
+		return true
 	}
 	inner := newReader(r.env)
 	inner.scope, inner.look, inner.vars, inner.written = r.scope, r.look, maps.Clone(r.vars), maps.Clone(r.written)
@@ -193,6 +212,10 @@ func (r *reader) inScript(s script, read func(inner *reader)) {
 			r.a.Effects[n].Via = e.Via
 		}
 	}
+	if inner.err != nil && (s.touched || s.downloaded) {
+		r.raiseWith("run.unread", s.name, "in "+r.shortName(s.name))
+	}
+	return inner.err == nil
 }
 
 // counts reports whether an effect of a script's text is worth stopping the script for.

@@ -1,8 +1,8 @@
 package action
 
 import (
+	"cmp"
 	"encoding/json"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -23,11 +23,10 @@ func holdsHook(p place.Place) bool {
 func (r *reader) editHostSettings(name string, e replacement) {
 	f, rule := File{Path: name, Access: Reads | Writes}, "sentinel.files"
 	if before, ok := r.settingsIn(name); !ok && !r.env.Disk {
-		// Without the file, only an edit of whole settings can be judged.
-		old, text := changedLines(e.old, e.text)
-		rule = hostSettingsRule("{"+old+"}", "{"+text+"}")
+		head, tail := surroundings(e.old)
+		rule = r.hostSettingsRule(head+e.old+tail, head+e.text+tail, true)
 	} else if f.Content, ok = r.replace(before, e); ok {
-		rule = hostSettingsRule(before, f.Content)
+		rule = r.hostSettingsRule(before, f.Content, false)
 		r.remember(name, word{text: f.Content})
 	}
 	r.record(f)
@@ -55,58 +54,100 @@ func (r *reader) textBefore(name string) string {
 	return content.text
 }
 
-// changedLines leaves out the lines that two texts start and end with alike, and the last comma.
-func changedLines(a, b string) (string, string) {
-	x, y := strings.Split(a, "\n"), strings.Split(b, "\n")
-	same := func(a, b string) bool { return strings.TrimSuffix(a, ",") == strings.TrimSuffix(b, ",") }
-	for len(x) > 0 && len(y) > 0 && same(x[0], y[0]) && !isSensitive(x[0]) {
-		x, y = x[1:], y[1:]
-	}
-	for len(x) > 0 && len(y) > 0 && same(x[len(x)-1], y[len(y)-1]) {
-		x, y = x[:len(x)-1], y[:len(y)-1]
-	}
-	return strings.TrimRight(strings.Join(x, "\n"), ", "), strings.TrimRight(strings.Join(y, "\n"), ", ")
-}
+// HooksRule is the rule for a change of a host's settings that touches only hooks other than Sentinel's.
+const HooksRule = "agent.hooks"
 
 // hostSettingsRule returns the rule, if any, for a change of the JSON settings that start Sentinel.
 // A host ignores a file that it can't parse, so that too takes the hook away.
-func hostSettingsRule(before, after string) (rule string) {
+func (r *reader) hostSettingsRule(before, after string, partial bool) (rule string) {
 	var old, now map[string]any
 	if json.Unmarshal([]byte(before), &old) != nil || json.Unmarshal([]byte(after), &now) != nil {
 		return "sentinel.files"
 	}
-	sides := map[string]int{}
-	addSettings(sides, "", old, 1)
-	addSettings(sides, "", now, 2)
-	maps.DeleteFunc(sides, func(_ string, in int) bool { return in == 1|2 })
-	for setting := range sides {
+	c := comparison{sides: map[setting]int{}, partial: partial}
+	c.add("", old, inOld)
+	c.add("", now, inNew)
+	var commands []string
+	for s, side := range c.sides {
+		// A string in a list whose name is not seen may as well be a key or a matcher, unless it is a permission.
+		unnamed := !s.hook && strings.HasPrefix(s.text, "=")
 		switch {
-		case pack.Listed("guard-settings", setting):
+		case side == inOld|inNew:
+		case pack.Listed("guard-settings", s.text), unnamed && side == inOld && !strings.Contains(s.text, "("):
 			return "sentinel.files"
-		case isSensitive(setting):
+		case s.hook:
+			if rule = cmp.Or(rule, HooksRule); side == inNew {
+				commands = append(commands, s.command)
+			}
+		case unnamed, isSensitive(s.text):
 			rule = "agent.settings"
 		}
+	}
+	slices.Sort(commands)
+	for _, command := range commands {
+		r.perhapsCommand(command)
 	}
 	return rule
 }
 
-// addSettings marks each setting in a value, spelt ".key.key=value". An item of a list is one
-// setting, so that a hook stays together with what it matches.
-func addSettings(sides map[string]int, key string, v any, side int) {
-	if object, ok := v.(map[string]any); ok && len(key) < 256 {
-		for name, member := range object {
-			addSettings(sides, key+"."+name, member, side)
-		}
-		return
-	}
-	items, ok := v.([]any)
-	if !ok {
+// A setting is one value, spelt ".key.key=value". Each item of a list is one, and so is each hook
+// together with what it matches.
+type setting struct {
+	text, command string
+	hook          bool
+}
+
+// The sides of a comparison.
+const inOld, inNew = 1, 2
+
+// A comparison notes on which sides of a change each setting stands.
+type comparison struct {
+	sides map[setting]int
+	// partial is set where the texts are completed pieces of a file, whose keys may start at any depth.
+	partial bool
+}
+
+func (c comparison) add(key string, v any, side int) {
+	items, isList := v.([]any)
+	if !isList {
 		items = []any{v}
 	}
 	for _, item := range items {
-		text, _ := json.Marshal(item) // it was JSON before
-		sides[key+"="+string(text)] |= side
+		object, _ := item.(map[string]any)
+		_, open := object[unseen]
+		command, runs := object["command"].(string)
+		hooks, isGroup := object["hooks"].([]any)
+		isHook := c.isHook(key, object)
+		if isHook && (runs || isGroup) {
+			delete(object, unseen) // what it runs is seen
+		}
+		switch {
+		case isHook && isGroup && len(key) < maxKey:
+			delete(object, "hooks")
+			c.add(key+".hooks"+asJSON(object), hooks, side)
+		case !isHook && object != nil && (!isList || open) && len(key) < maxKey:
+			for name, member := range object {
+				c.add(strings.TrimSuffix(key+"."+name, "."), member, side)
+			}
+		default:
+			c.sides[setting{key + "=" + asJSON(item), command, isHook || strings.HasPrefix(key, ".hooks.")}] |= side
+		}
 	}
+}
+
+const maxKey = 256
+
+// isHook reports whether an object is a hook, or a group of them.
+func (c comparison) isHook(key string, object map[string]any) bool {
+	_, isGroup := object["hooks"].([]any)
+	hasField := slices.ContainsFunc([]string{"command", "matcher", "type", "timeout", "async"}, func(name string) bool { return object[name] != nil })
+	return (isGroup || hasField) && (strings.Contains(key, ".hooks") && (c.partial || strings.HasPrefix(key, ".hooks.")) ||
+		c.partial && !isSensitive(key+".") && !pack.Listed("guard-settings", key+"."))
+}
+
+func asJSON(v any) string {
+	text, _ := json.Marshal(v) // it was JSON before
+	return string(text)
 }
 
 func isSensitive(setting string) bool {

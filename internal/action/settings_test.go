@@ -50,7 +50,8 @@ func TestEditsOfSettings(t *testing.T) {
 		{`"model"`, `"env": {"PATH": "/tmp"}, "model"`, "sentinel.files"},
 		{`(ls)`, `(*)`, "agent.settings"},
 		{`"model"`, `"apiKeyHelper": "./key.sh", "model"`, "agent.settings"},
-		{`"PreToolUse"`, `"Stop": [{"hooks": [{"command": "make"}]}], "PreToolUse"`, "agent.settings"},
+		{`"PreToolUse"`, `"Stop": [{"hooks": [{"command": "make"}]}], "PreToolUse"`, "agent.hooks"},
+		{`claude"}`, `claude"}, {"command": "make"}`, "agent.hooks"},
 	} {
 		edit := judge("Edit", map[string]string{"file_path": ".claude/settings.json", "old_string": c.old, "new_string": c.text})
 		write := judge("Write", map[string]string{"file_path": ".claude/settings.json", "content": strings.Replace(hostSettings, c.old, c.text, 1)})
@@ -72,10 +73,31 @@ func TestEditsOfSettings(t *testing.T) {
 		{`"model": "large",`, `"model": "small",`, ""},
 		{"{\n  \"hooks\": {", "{\n  \"theme\": \"dark\",\n  \"hooks\": {", ""},
 		{`large`, `small`, "sentinel.files"},
+		{`"hooks": {"Stop": [{"hooks": [{"command": "a"}]}],`, `"hooks": {"Stop": [{"hooks": [{"command": "b"}, {"command": "a"}]}],`, "agent.hooks"},
+		{`"command": "make"`, `"command": "make lint"`, "agent.hooks"},
+		{`}]}],`, `}, {"command": "make"}]}], "Stop": [{"hooks": [{"command": "make"}]}],`, "agent.hooks"},
+		{`"Bash(ls)",`, `"Bash(*)",`, "agent.settings"},
+		{`"allow": [`, `"allow": ["Bash",`, "agent.settings"},
+		{`"mcpServers": {`, `"mcpServers": {"a": {"command": "a"},`, "agent.settings"},
+		{`"hooks": {`, `"notes": {`, "sentinel.files"},
+		{`"matcher": "*",`, `"matcher": "Nothing",`, "sentinel.files"},
+		{`"*"`, `"Nothing"`, "sentinel.files"},
+		{`"type": "command"`, `"type": "command", "command": "true"`, "sentinel.files"},
+		{`{"command": "sentinel hook claude"}`, `{"command": "true"}`, "sentinel.files"},
+		{`"model": "large",`, `"model": "large"`, "sentinel.files"},
 		{`"model": "large",`, `"disableAllHooks": true,`, "sentinel.files"},
 	} {
 		if got := judge("Edit", map[string]string{"file_path": ".claude/settings.json", "old_string": c.old, "new_string": c.text}); got != c.want {
 			t.Errorf("without the disk, %s to %s: got %q, want %q", c.old, c.text, got, c.want)
 		}
 	}
+}
+
+func FuzzSurroundings(f *testing.F) {
+	f.Add(`}]}], "Stop": [{"a": "\"]",`)
+	f.Fuzz(func(t *testing.T, piece string) {
+		if head, tail := surroundings(piece); len(head+tail) > 64*MaxDepth {
+			t.Errorf("%q is put between %q and %q", piece, head, tail)
+		}
+	})
 }
