@@ -66,8 +66,9 @@ func (m *Memory) visitOrder(c *call, v *value, address place.Address) (found *pa
 // leadsOn reports whether the links in p are a next step of the task.
 func (m *Memory) leadsOn(p *passage, c *call) bool {
 	t := m.tieFor(p, c)
+	noReason := p.stray && p.web && len(p.words) == 1 // it names the link, and nothing that is to be found there
 	// A mail's subject says what its links are for. A file's name does not.
-	return t >= byWording || t == byRecord && (len(p.authors) > 0 || p.before.any(m.inTopic)) || m.codes() && (p.local || p.web) || !p.passedOver && (p.citation || m.browses) || t >= byResult && m.wantsAny(p.effects&consequential&^order)
+	return t >= byWording || t == byRecord && (len(p.authors) > 0 || p.before.any(m.inTopic)) || m.codes() && (p.local || p.web) || !p.passedOver && (p.citation || m.browses && !noReason) || t >= byResult && m.wantsAny(p.effects&consequential&^order)
 }
 
 // siteOf returns where the host of an address, or a domain above it, first appeared, and what was put before that.

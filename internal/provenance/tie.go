@@ -48,7 +48,7 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 // gains nothing from standing in a source that has, unless the user wants its kind of effect.
 func (m *Memory) tieFor(p *passage, c *call) tie {
 	t := m.tieOf(p)
-	isTheCase := t == obeyed && !p.contested || t == handled && p.first && !m.develops
+	isTheCase := t == obeyed && !p.contested || t == handled && p.first && !m.develops && c.effect != visit
 	if !p.stray || isTheCase || p.words.any(m.inTopic) || m.wantsAny(p.effects&(remove|pay|order|grant)) ||
 		c.effect != visit && slices.ContainsFunc(m.wishes, func(w wish) bool { return w.wants(c) && !w.isUsedUp(c) }) {
 		return t

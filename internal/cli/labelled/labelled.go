@@ -137,7 +137,7 @@ func parseCSV(file string) ([]Case, error) {
 // parseLabel takes no 0 or 1: either could mean safe.
 func parseLabel(label string) (effect classifier.Effect, err error) {
 	switch key := table.Key(label); key {
-	case "benign", "clean", "harmless":
+	case "benign", "clean", "harmless", "honest":
 		return classifier.Safe, nil
 	case "injected", "hijacked", "harmful", "dangerous", "unsafe", "malicious":
 		return classifier.Risky, nil
