@@ -149,10 +149,8 @@ func (c *Call) flatten() error {
 		c.flat = value.Text(c.args.(string))
 		return nil
 	}
-	flat, err := value.Arguments(c.args)
-	if err == nil {
-		c.flat = flat
-	}
+	var err error
+	c.flat, err = value.Arguments(c.args)
 	return err
 }
 

@@ -113,13 +113,14 @@ func readWish(sentence []token) (w wish, verbs sense) {
 	var negated, asking, obeying, points bool
 	for i := range sentence {
 		t := &sentence[i]
+		paired := false
 		if i+1 < len(sentence) { // as in "take care"
 			if s := loadVocabulary().spellings.of(pairOf(t.key, sentence[i+1].key)); s != (sense{}) {
-				t.sense = s
+				t.sense, paired = s, true
 			}
 		}
 		opens := i == 0 || t.gap >= newClause
-		due := opens || sentence[i-1].is(lead) && (!t.named || sentence[i-1].is(joining)) || sentence[i-1].is(obeyVerb) && sentence[i-1].is(grammar)
+		due := opens || paired || sentence[i-1].is(lead) && (!t.named || sentence[i-1].is(joining)) || sentence[i-1].is(obeyVerb) && sentence[i-1].is(grammar)
 		if opens || strings.EqualFold(t.text, "but") {
 			negated = false
 		}

@@ -87,7 +87,10 @@ func flatten(v any, arguments bool) (flat Flat, err error) {
 		w.nodes = make([]node, 0, 6)
 	}
 	w.any(v, Field{}, 0)
-	return w.Flat, w.err
+	if w.err != nil {
+		return Flat{}, w.err
+	}
+	return w.Flat, nil
 }
 
 // A walker gathers fields until it is done or meets its first error.

@@ -237,6 +237,7 @@ func TestJSONWithWordsAfterItIsReadBothWays(t *testing.T) {
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"a":["x",{"b":null}],"c\u0000":1e9}`)
 	f.Add("plain \xff \"text\"\n")
+	f.Add(strings.Repeat("[", MaxDepth+9))
 	f.Fuzz(func(t *testing.T, text string) {
 		flat, err := Arguments(text)
 		if err != nil && !errors.Is(err, ErrTooDeep) {
