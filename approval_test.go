@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/sentinel/sentinel"
@@ -154,4 +155,16 @@ func TestACallThatLosesARaceIsAskedAbout(t *testing.T) {
 	if _, err := sentinel.Check(ctx, "refund", 1, overtaken); err != nil || asked != 1 {
 		t.Errorf("asked %d times: %v", asked, err)
 	}
+}
+
+func TestAPersonsTimeIsNotTimeToDecide(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, _ := newSession(t, sentinel.WithApprover(func(context.Context, sentinel.Decision) (bool, error) {
+			time.Sleep(time.Hour) // on the bubble's clock
+			return true, nil
+		}))
+		if d, err := sentinel.Check(ctx, "run_shell", shellArgs{destructive}); err != nil || d.Duration != 0 {
+			t.Errorf("took %v, %v", d.Duration, err)
+		}
+	})
 }
