@@ -65,10 +65,12 @@ func skipScheme(text string, i int) int {
 // brackets and operators join to it. It stops before another NAME=, and before what may be a command,
 // which whoever approves the call must see.
 func (f *finder) pastPunctuation(to int) int {
+	const joints = ",()[]{}&;|"
 	text := f.text
 	for at(text, to-1) != '$' {
 		start := to
-		for start < len(text) && strings.IndexByte(",()[]{}&;|", text[start]) >= 0 {
+		for start < len(text) && (strings.IndexByte(joints, text[start]) >= 0 ||
+			text[start] == '\\' && strings.IndexByte(joints+"!#*", at(text, start+1)) >= 0) { // escaped for a shell
 			start++
 		}
 		if next := at(text, start); start == to || next == '"' || next == '\'' || next == '\\' {

@@ -55,7 +55,34 @@ func (f *finder) announcer(name string, start int) string {
 	if !hasSuffixFold(name, "value") || labelOf(name) != label.None {
 		return name
 	}
-	return wordBefore(f.text, start)
+	if before := wordBefore(f.text, start); labelOf(before) != label.None {
+		return before
+	}
+	return recordName(f.text, start)
+}
+
+// recordName returns the credential's name that the object or list item around text[i] has, or "".
+// Its fields may come in any order, as in {"value": X, "type": "plain", "key": "DB_PASSWORD"}.
+func recordName(text string, i int) string {
+	const maxReach = 128
+	from := max(0, i-maxReach)
+	open := max(strings.LastIndexAny(text[from:i], "{}"), strings.LastIndex(text[from:i], "- "))
+	if open < 0 || text[from+open] == '}' {
+		return ""
+	}
+	open += from
+	rest, _, _ := strings.Cut(upTo(text[i:min(len(text), i+maxReach)], "{}"), "- ")
+	previous := ""
+	for w := range strings.FieldsFuncSeq(text[open:i+len(rest)], func(r rune) bool { return r > 0x7f || !word.has(byte(r)) }) {
+		if (strings.EqualFold(previous, "name") || strings.EqualFold(previous, "key")) && labelOf(w) != label.None {
+			return w
+		}
+		previous = w
+	}
+	if parent := wordBefore(text, open); text[open] == '{' && labelOf(parent) == label.Password {
+		return parent
+	}
+	return ""
 }
 
 // placeOf tells the name of an authentication header from other names of credentials.
