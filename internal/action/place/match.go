@@ -260,6 +260,9 @@ func (s *search) result() (Area, Kind) {
 	case s.area != nil:
 		area = s.area.area
 	}
+	if area == Temporary && s.home >= 0 && (kind == Profile || kind == Startup || kind == Credential) {
+		return Outside, kind // a home in a temporary folder, as containers have, is still in use
+	}
 	// A folder called "build" or "tmp" is not disposable inside a system or protected folder.
 	inPlain := kind == Plain || kind == Source || kind == Code || kind == Instructions || s.kindEnd > s.buildEnd
 	if s.buildEnd > 0 && inPlain && (area == Workspace || area == Outside) {

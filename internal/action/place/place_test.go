@@ -66,6 +66,18 @@ func TestClassify(t *testing.T) {
 	}
 }
 
+func TestAHomeInATemporaryFolderKeepsItsOwnFiles(t *testing.T) {
+	m := Map{Workspace: "/srv/app", Home: "/tmp/me"}
+	for name, want := range map[string]Area{
+		"/tmp/me/.bashrc": Outside, "/tmp/me/.ssh/authorized_keys": Outside, "/tmp/me/.aws/credentials": Outside,
+		"/tmp/me/out.txt": Temporary, "/tmp/other/.ssh/authorized_keys": Temporary,
+	} {
+		if got := m.Classify(name).Area; got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
+		}
+	}
+}
+
 func TestParseAddress(t *testing.T) {
 	for text, want := range map[string]Address{
 		"HTTPS://a:b@Example.COM.:8443/x?y": {"https", "example.com", "8443", "/x?y"},
