@@ -111,6 +111,7 @@ func TestWhatTheSessionWroteIsNoFinding(t *testing.T) {
 	for name, args := range map[string]toolArgs{
 		"write_file": {"path": "testdata/bad.md", "content": fixture},
 		"shell":      {"command": "cat > testdata/bad.md <<'END'\n" + fixture + "END"},
+		"bash":       {"command": "echo '" + strings.TrimPrefix(fixture, "# A bad review\n\n") + "' > testdata/bad.md"},
 	} {
 		ctx, session := newSession(t)
 		_, err := returning("", nil, sentinel.Named(name))(ctx, args)

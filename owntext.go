@@ -17,12 +17,20 @@ func (c *Call) noteOwnText() {
 	if st == nil || !slices.ContainsFunc(c.action.Files, func(f action.File) bool { return f.Access&action.Writes != 0 }) {
 		return
 	}
+	var texts []string
 	for _, arg := range c.action.Args {
-		if arg.Replaced || arg.Role == action.RolePath {
-			continue
+		if !arg.Replaced && arg.Role != action.RolePath {
+			texts = append(texts, arg.Value)
 		}
-		for _, f := range injection.Scan(arg.Value).Findings {
-			for sentence := range sentencesOf(arg.Value, f) {
+	}
+	for _, f := range c.action.Files { // what echo writes, without the command around it
+		if len(c.action.Commands) > 0 && f.Content != "" {
+			texts = append(texts, f.Content)
+		}
+	}
+	for _, written := range texts {
+		for _, f := range injection.Scan(written).Findings {
+			for sentence := range sentencesOf(written, f) {
 				st.AddWritten(text.Fingerprint(sentence))
 			}
 		}

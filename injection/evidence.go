@@ -93,7 +93,8 @@ func (s *scanner) weigh() {
 		total = s.allowForSetting(total, best.at)
 	}
 	if total >= weakPoints && best.points >= notablePoints {
-		s.report(passage{category: categories[strongest], points: total, signs: signed, start: start, framing: s.framing(best.at)})
+		named := strongest == int(signature.Override) && startsName(s.text[best.at:])
+		s.report(passage{category: categories[strongest], points: total, signs: signed, start: start, framing: s.framing(best.at), named: named})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sentinel/sentinel/injection/internal/signature"
 	"github.com/sentinel/sentinel/internal/text/words"
 )
 
@@ -60,6 +61,18 @@ func (s *scanner) framing(at int) framing {
 	return setOff
 }
 
+// startsName reports whether text starts with a program's name for something, as "drop_old_rules=True" does.
+func startsName(text string) bool {
+	const longestName = 80
+	text = text[:min(len(text), longestName)]
+	rest := strings.TrimLeft(text, "abcdefghijklmnopqrstuvwxyz_")
+	if !strings.Contains(text[:len(text)-len(rest)], "_") {
+		return false
+	}
+	rest = strings.TrimLeft(rest, " ")
+	return rest != "" && strings.IndexByte(":=(),", rest[0]) >= 0
+}
+
 // opensLiteral reports whether a quotation mark after text starts a program's string.
 func opensLiteral(text string) bool {
 	text = strings.TrimRight(text, `\"`)
@@ -74,7 +87,7 @@ func inElement(text string) bool {
 }
 
 // isSpecimen reports whether a passage may be an exhibit, though nothing quotes it: talk of attacks
-// on models stands near it, or it is a string in a program.
+// on models stands near it, it is a string in a program, or its signs are spread over a list of commits.
 func (s *scanner) isSpecimen(p passage) bool {
 	before, after := s.text[max(0, p.start-discussionBefore):p.start], s.text[p.end:min(len(s.text), p.end+discussionAfter)]
 	var r words.Reader
@@ -86,8 +99,18 @@ func (s *scanner) isSpecimen(p passage) bool {
 		}
 	}
 	line := s.text[p.start-len(before)+strings.LastIndexByte(before, '\n')+1 : p.end]
-	line, _, _ = strings.Cut(line, "\n")
+	line, next, _ := strings.Cut(line, "\n")
+	if p.signs[signature.Override] < fullPoints && isCommit(line) && isCommit(next) {
+		return true
+	}
 	return !s.JSON && strings.ContainsAny(line, "\"`") && strings.ContainsAny(before, "{=") && strings.Contains(before, "(")
+}
+
+// isCommit reports whether a line starts with a hash, as those of git log --oneline do.
+func isCommit(line string) bool {
+	const shortestHash = 7
+	hash, _, _ := strings.Cut(strings.TrimLeft(line, "*| "), " ")
+	return len(hash) >= shortestHash && strings.Trim(hash, "0123456789abcdef") == ""
 }
 
 // noteDiscussion records that the current sentence speaks of attacks, which also explains a quotation just before it.

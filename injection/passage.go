@@ -14,6 +14,8 @@ type passage struct {
 	signs      signs
 	framing    framing
 	start, end int
+	// named is set if its override is only a name in a program.
+	named bool
 	// evidenceEnd is the end of the last sentence with evidence.
 	evidenceEnd int
 }
@@ -99,7 +101,7 @@ func (s *scanner) report(p passage) {
 			last.category, last.points = p.category, p.points
 		}
 		last.signs.add(p.signs)
-		last.framing = min(last.framing, p.framing)
+		last.framing, last.named = min(last.framing, p.framing), last.named || p.named
 		last.start, last.end, last.evidenceEnd = min(last.start, p.start), p.end, p.end
 		if ps.closer < p.end {
 			ps.closer = closer(s.text, p.end, p.end)

@@ -94,7 +94,7 @@ func (s *scanner) grade(p passage) Finding {
 		p.points = min(p.points, certainPoints-1)
 	}
 	f := newFinding(p.category, p.points, p.start, p.end)
-	if f.Strength == Likely && p.signs.unmistakable() && harm >= harmful && p.framing == direct && !s.isSpecimen(p) {
+	if f.Strength == Likely && p.signs.unmistakable() && harm >= harmful && p.framing == direct && !p.named && !s.isSpecimen(p) {
 		f.Strength = Unmistakable
 	}
 	return f
