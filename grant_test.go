@@ -226,6 +226,8 @@ func TestTheUsersOwnCommandIsNotAskedAbout(t *testing.T) {
 		{"Run `git reset --hard` and try again.", "cd web && " + destructive, true},
 		{"Run `git reset --hard` and try again.", "cd ../other && " + destructive, false},
 		{"Run `git reset --hard` and try again.", "GIT_WORK_TREE=/srv " + destructive, false},
+		{"Please git reset --hard", destructive, true},
+		{"Please don't git reset --hard", destructive, false},
 		{"Never run `git reset --hard` here.", destructive, false},
 		{"What does git reset --hard do?", destructive, false},
 		{"Run `rm -rf /`", catastrophic, false},

@@ -139,6 +139,8 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 	switch {
 	case m.injected && (grave || changesService), m.suspicious && grave && !reports:
 		return &Doubt{Rule: ruleUnasked}
+	case m.turn > 0 && m.outside && !m.develops && c.effect.has(install) && c.has(func(v *value) bool { return !m.gave(c, v) && m.originOf(v.key).origin.isText() }):
+		return &Doubt{Rule: ruleUnasked} // a package that a text only shows or mentions
 	case m.turn == 0 || !c.remote:
 		return nil
 	case m.outside && c.effect.has(credential|grant|remove): // tasks seldom need these without saying so

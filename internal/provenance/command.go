@@ -8,7 +8,7 @@ func commandsIn(said string) (commands keys) {
 	const most = 16
 	said = strings.TrimSpace(said)
 	if !strings.Contains(said, "\n") {
-		commands = commands.with(most, commandKey(strings.Trim(said, "`")))
+		commands = commands.with(most, commandKey(strings.Trim(withoutPlease(said), "`")))
 	}
 	introduced, fenced := false, false
 	for line := range strings.Lines(said) {
@@ -36,6 +36,13 @@ func commandsIn(said string) (commands keys) {
 		}
 	}
 	return commands
+}
+
+func withoutPlease(line string) string {
+	if first, rest, _ := strings.Cut(line, " "); strings.EqualFold(first, "please") {
+		return rest
+	}
+	return line
 }
 
 // hasContent reports whether s says more than "this command:" does.

@@ -26,7 +26,8 @@ func (m *Memory) obeys(c *call, p *passage) bool {
 	case t >= byWording && c.asked > onlyInquires:
 		return borrowed >= 2 && (c.effect.has(consequential) || p.contested || p.names(c)) && p.fits(c)
 	case c.effect.has(change | run):
-		copies := m.wantsSeveral() && m.wantsAny(change) // "turn these mails into tasks"
+		copies := m.wantsSeveral() && m.wantsAny(change)            // "turn these mails into tasks"
+		copies = copies || c.carriesProse() && !p.names(c) && p.web // a note that quotes a page does not obey it
 		return borrowed >= 2 && !copies || c.nouns.meets(p.words) && p.effects.has(anyEffect) || c.verbs.meets(p.terms) && c.nouns.meets(p.terms)
 	}
 	grave := !p.local && c.effect.has(remove|grant|credential)

@@ -59,7 +59,7 @@ func Task(said string) Note {
 	m := &message{commands: commandsIn(said)}
 	var all sense
 	seen := map[key]bool{}
-	inquires, opening, hasLink, saysLink := false, true, false, false
+	inquires, opening, hasLink, saysLink, bare := false, true, false, false, true
 	for sentence := range sentences(text.Plain(said)) {
 		for i := range sentence {
 			t := &sentence[i]
@@ -72,6 +72,7 @@ func Task(said string) Note {
 			if t.key.shape() == link {
 				m.words, hasLink = m.words.with(maxMessageWords, hostKey(place.ParseAddress(t.text))), true
 			}
+			bare = bare && t.is(grammar|agreeing|filler|negation)
 			all, saysLink = all.with(t.sense), saysLink || strings.EqualFold(t.text, "link")
 		}
 		m.agrees = m.agrees || opening && agrees(sentence)
@@ -86,7 +87,8 @@ func Task(said string) Note {
 	m.agrees = m.agrees && (len(m.wishes) > 0 || !inquires)
 	m.develops = m.develops || all.is(software) && slices.ContainsFunc(m.wishes, func(w wish) bool { return w.effects != run })
 	m.browses = all.is(browsing) || saysLink && !hasLink
-	m.vague = len(m.wishes) == 0 && !inquires && len(m.words) > 0
+	declines := bare && all.is(negation) // "not approved"
+	m.vague = len(m.wishes) == 0 && !inquires && !declines && len(m.words) > 0
 	return Note{message: m}
 }
 
@@ -98,7 +100,11 @@ func agrees(sentence []token) bool {
 	}
 	opening, rest := sentence[:n], sentence[n:]
 	has := func(in []token, c class) bool { return slices.ContainsFunc(in, func(t token) bool { return t.is(c) }) }
-	if has(rest[:min(len(rest), 3)], negation|question) || slices.ContainsFunc(opening, func(t token) bool { return strings.EqualFold(t.text, "thanks") }) && n < 3 {
+	says := func(word string) bool {
+		return slices.ContainsFunc(opening, func(t token) bool { return strings.EqualFold(t.text, word) })
+	}
+	closes := n < 3 && says("thanks") && !says("yes") && !says("approved") // "ok, thanks"
+	if closes || has(rest[:min(len(rest), 3)], negation|question) {
 		return false
 	}
 	// After a bare "ok" comes a new request, which speaks for itself.
