@@ -147,11 +147,17 @@ func TestAGrantForOnceOutlastsAFullDiskAndServesOneCall(t *testing.T) {
 		return err == nil && len(out) == 0
 	}
 	passes(0, "unlimited")
-	for round := range 2 { // a used grant must not stand in the way of the next
+	allow := func() {
 		if out, err := inHome(home, "sentinel", "allow", "1").CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
-		if passes(0, "0") || passes(0, "64") {
+	}
+	for round := range 2 { // a used grant must not stand in the way of the next
+		// A disk that fills between taking the grant and logging the call costs the grant.
+		if allow(); passes(0, "64") {
+			t.Error("the call ran, though it could not be logged")
+		}
+		if allow(); passes(0, "0") {
 			t.Error("the call ran, though the grant could not be used up")
 		}
 		var wg sync.WaitGroup
