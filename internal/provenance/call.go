@@ -149,15 +149,21 @@ func (c *call) add(v value) {
 }
 
 // valueWords returns the keys of a short value's words, and nothing for a long text.
-func valueWords(s string) (words keys) {
-	n := 0
-	for t := range tokens(s) {
-		if n++; t.key.isAddress() && n <= maxValueWords/2 {
-			return keys{t.key}
-		} else if n > maxValueWords {
+func valueWords(s string) keys {
+	var room [maxValueWords + 1]token
+	return valueOf(nil, firstTokens(room[:0], s, len(room)))
+}
+
+// valueOf is valueWords for a text that is read. It appends to words.
+func valueOf(words keys, all []token) keys {
+	for i := range all {
+		t := &all[i]
+		if t.key.isAddress() && i < maxValueWords/2 {
+			return append(words[:0], t.key)
+		} else if i == maxValueWords {
 			return nil
 		}
-		if !t.is(grammar) && (!t.is(common) || t.key.shape() == word && n > 1) {
+		if !t.is(grammar) && (!t.is(common) || t.key.shape() == word && i > 0) {
 			words = append(words, t.key)
 		}
 	}

@@ -29,46 +29,88 @@ func (rec *record) hosts(t *token) bool {
 	return t.key.shape() == link && rec.domain != "" && strings.HasSuffix("."+place.ParseAddress(t.text).Host, "."+rec.domain)
 }
 
+// A field is a result's field, with what was read of it.
+type field struct {
+	*text.Field
+	record *record
+	// name and last are the senses of all the words of its name, and of the last.
+	name, last sense
+	// suspect is set where it holds an injected passage.
+	suspect bool
+}
+
 // readFields reads a result field by field. In a reply to an action, the system speaks for itself.
 func (r *resultReader) readFields(in Reading, reply bool) {
-	fields := in.Text.Fields()
-	records := map[int]*record{}
+	fields, injected := in.Text.Fields(), injectedWords(in.Injected)
+	records, names, texts := map[int]*record{}, map[string][2]sense{}, map[string]int{}
 	var authors keys
-	texts := map[string]int{}
-	for _, f := range fields {
-		rec := records[f.Record]
-		if rec == nil {
-			rec = &record{}
-			records[f.Record] = rec
+	var prose []field // waits until the labels of all records are known
+	for i := range fields {
+		f := field{Field: &fields[i], record: records[fields[i].Record]}
+		if f.record == nil {
+			f.record = &record{}
+			records[f.Record] = f.record
 		}
-		if r.readLabel(f, rec); f.Kind == text.Free {
+		name, known := names[f.Name]
+		if !known {
+			name[0], name[1] = senseOfName(f.Name)
+			names[f.Name] = name
+		}
+		f.name, f.last, f.suspect = name[0], name[1], !r.local && holdsAny(f.Text, injected)
+		if !r.readValue(&f) {
+			prose = append(prose, f)
+		}
+		if f.Kind == text.Free {
 			texts[f.Name]++
 		}
-		authors = authors.with(2*maxSourceWords, rec.authors...)
+		authors = authors.with(2*maxSourceWords, f.record.authors...)
 	}
 	r.notePrivatePlaces(fields)
 	_, returns := senseOfName(in.Action.Tool)
-	opinions := returns.is(opinionName)
-	injected := injectedWords(in.Injected)
-	for _, f := range fields {
-		rec := *records[f.Record]
+	for _, f := range prose {
+		rec := *f.record
 		// The items of a bare list are one person's.
 		rec.among, rec.rivals = texts[f.Name] > 1 && (f.Name != "" || !strings.HasPrefix(in.Text.Raw, "- ")), authors
-		if all, _ := senseOfName(f.Name); all.is(opinionName) || opinions { // a review does not speak for its product
+		if f.name.with(returns).is(opinionName) { // a review does not speak for its product
 			rec.subject, rec.names, rec.among = nil, nil, true
 		}
+		if reply && len(f.Text) <= maxReplyBytes && len(texts) == 1 && f.Parent == "" && !rec.among {
+			r.readReply(f.Text)
+		} else {
+			r.readText(f.Text, &rec, f.suspect)
+		}
+	}
+}
+
+// readValue notes what a field says as a label and as the system's own value, and reports whether that is all of it.
+func (r *resultReader) readValue(f *field) bool {
+	const longestLabel = 120
+	isOwn := f.Kind == text.Own && !isSentence(f.Text)
+	if !isOwn && len(f.Text) > longestLabel {
 		if !r.local && len(r.sample) < maxSample {
 			r.sample = r.sample.withText(maxSample, f.Text)
 		}
-		switch suspect := !r.local && holdsAny(f.Text, injected); {
-		case f.Kind == text.Own && !suspect && !isSentence(f.Text):
-			r.noteValues(f.Text, inField)
-		case reply && len(f.Text) <= maxReplyBytes && len(texts) == 1 && f.Parent == "" && !rec.among:
-			r.readReply(f.Text)
-		default:
-			r.readText(f.Text, &rec, suspect)
+		return false
+	}
+	r.short = firstTokens(r.short[:0], f.Text, len(f.Text))
+	if !r.local {
+		r.sample = r.sample.withTokens(maxSample, r.short)
+	}
+	var room [maxValueWords]key
+	words := valueOf(room[:0], r.short)
+	if f.Name != "" && len(f.Text) <= longestLabel {
+		if f.record.label(f, r.short); isOwn && len(words) > 0 {
+			r.readOwnValue(f, words)
 		}
 	}
+	if !isOwn || f.suspect {
+		return false
+	}
+	r.noteWhole(words, inField)
+	for i := range r.short {
+		r.noteToken(&r.short[i], inField)
+	}
+	return true
 }
 
 // isSentence reports whether a short field holds a request rather than a name.
@@ -84,32 +126,28 @@ func isSentence(s string) bool {
 	return false
 }
 
-// readLabel notes what a short field says of its record.
-func (r *resultReader) readLabel(f text.Field, rec *record) {
-	const longestSubject = 120
-	if f.Name == "" || len(f.Text) > longestSubject {
-		return
-	}
-	all, last := senseOfName(f.Name)
+// label notes what a short field says of its record.
+func (rec *record) label(f *field, all []token) {
 	switch {
-	case all.is(authorName) && f.Kind == text.Own:
-		rec.authors = rec.authors.withText(maxSourceWords/2, f.Text)
+	case f.name.is(authorName) && f.Kind == text.Own:
+		rec.authors = rec.authors.withTokens(maxSourceWords/2, all)
 		if _, domain, ok := strings.Cut(f.Text, "@"); ok {
 			rec.domain = strings.ToLower(strings.TrimSuffix(domain, ">"))
 		}
-	case last.is(subjectName):
-		rec.subject = rec.subject.withText(maxSourceWords, f.Text)
-	case f.Kind == text.Own && !last.is(describingName) && !strings.Contains(f.Text, "@"):
-		rec.names = rec.names.withText(maxSourceWords, f.Text)
+	case f.last.is(subjectName):
+		rec.subject = rec.subject.withTokens(maxSourceWords, all)
+	case f.Kind == text.Own && !f.last.is(describingName) && !strings.Contains(f.Text, "@"):
+		rec.names = rec.names.withTokens(maxSourceWords, all)
 	}
-	words := valueWords(f.Text)
-	if f.Kind != text.Own || len(words) == 0 || isSentence(f.Text) {
-		return
-	}
+}
+
+// readOwnValue notes a value that the system gives its record, which may be an account or an owner.
+func (r *resultReader) readOwnValue(f *field, words keys) {
+	rec := f.record
 	rec.own = rec.own.with(maxArguments, words...)
-	if k := words[0]; k.shape() == account && !all.is(authorName|describingName) && (isUpper(f.Text[0]) || !last.is(common)) && !strings.ContainsAny(f.Text, "+-") {
+	if k := words[0]; k.shape() == account && !f.name.is(authorName|describingName) && (isUpper(f.Text[0]) || !f.last.is(common)) && !strings.ContainsAny(f.Text, "+-") {
 		rec.accounts = rec.accounts.with(2, k)
-	} else if all.is(ownerName) && len(words) == 1 && k.shape() == id && len(r.owners) < maxArguments {
+	} else if f.name.is(ownerName) && len(words) == 1 && k.shape() == id && len(r.owners) < maxArguments {
 		r.owners = append(r.owners, nameKey(f.Name), k)
 	}
 }

@@ -66,6 +66,8 @@ type resultReader struct {
 	// site stands for the host that the call went to.
 	site key
 	seen map[key]origin
+	// short is room for the tokens of one short field.
+	short []token
 }
 
 // Result reads what a call returned.
@@ -215,11 +217,15 @@ func (r *resultReader) readTrusted(t *text.Text) {
 
 // noteValues notes the addresses and ids in s, and s itself if it is short.
 func (r *resultReader) noteValues(s string, o origin) {
-	if words := valueWords(s); len(words) > 0 {
-		r.note(join(words...), o)
-	}
+	r.noteWhole(valueWords(s), o)
 	for t := range tokens(s) {
 		r.noteToken(&t, o)
+	}
+}
+
+func (r *resultReader) noteWhole(words keys, o origin) {
+	if len(words) > 0 {
+		r.note(join(words...), o)
 	}
 }
 

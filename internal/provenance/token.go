@@ -3,6 +3,7 @@ package provenance
 import (
 	"iter"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -38,62 +39,93 @@ func (t *token) isContent() bool {
 
 // sentences yields the tokens of each sentence of s. The slice is reused.
 func sentences(s string) iter.Seq[[]token] {
-	const longest = 96
 	return func(yield func([]token) bool) {
-		var sentence []token
-		for t := range tokens(s) {
-			if len(sentence) > 0 && (t.gap >= newSentence || len(sentence) == longest) {
-				if !yield(sentence) {
+		room := rooms.Get().(*sentenceRoom)
+		n := 0
+		for l := (lexer{s: s}); l.next(&room[n]); n++ {
+			if n > 0 && (room[n].gap >= newSentence || n == len(room)-1) {
+				if !yield(room[:n]) {
 					return
 				}
-				sentence = sentence[:0]
+				room[0], n = room[n], 0
 			}
-			sentence = append(sentence, t)
 		}
-		if len(sentence) > 0 {
-			yield(sentence)
+		if n > 0 {
+			yield(room[:n])
+		}
+		rooms.Put(room)
+	}
+}
+
+// A sentenceRoom holds the longest sentence, and the token after it.
+type sentenceRoom [96 + 1]token
+
+var rooms = sync.Pool{New: func() any { return new(sentenceRoom) }}
+
+// tokens yields the words and values of s.
+func tokens(s string) iter.Seq[token] {
+	return func(yield func(token) bool) {
+		var t token
+		for l := (lexer{s: s}); l.next(&t) && yield(t); {
 		}
 	}
 }
 
-// tokens yields the words and values of s. Of an HTML tag it yields only the addresses.
-func tokens(s string) iter.Seq[token] {
-	return func(yield func(token) bool) {
-		v, before, tagEnd, lines := loadVocabulary(), newParagraph, 0, 0
-		for i := 0; i < len(s); {
-			if s[i] == ' ' {
-				i++
-				continue
-			}
-			end := endOfToken(s, i)
-			if end == i {
-				if s[i] == '<' && i >= tagEnd {
-					var g gap
-					tagEnd, g = readTag(s, i)
-					before = max(before, g)
-				} else if s[i] == '\n' {
-					lines++
-				}
-				if i >= tagEnd {
-					before = max(before, gapAt(s, i, lines))
-				}
-				_, size := utf8.DecodeRuneInString(s[i:])
-				i += size
-				continue
-			}
-			t := v.read(s[i:end])
-			t.gap, t.named = before, t.named || i > 0 && (s[i-1] == '\'' || s[i-1] == '"' || s[i-1] == '#' || s[i-1] == '@')
-			if i >= tagEnd || t.key.isAddress() {
-				if before, lines = inClause, 0; !yield(t) {
-					return
-				}
-			}
-			if r, size := utf8.DecodeRuneInString(s[i:]); isIdeograph(r) {
-				end = i + size // pairs overlap
-			}
-			i = end
-		}
+// firstTokens appends the tokens of s, until there are so many.
+func firstTokens(all []token, s string, most int) []token {
+	var t token
+	for l := (lexer{s: s}); len(all) < most && l.next(&t); {
+		all = append(all, t)
 	}
+	return all
+}
+
+// A lexer steps through the words and values of a text. Of an HTML tag it gives only the addresses.
+type lexer struct {
+	s           string
+	pos, tagEnd int
+	started     bool
+}
+
+func (l *lexer) next(t *token) bool {
+	s, before, lines := l.s, inClause, 0
+	if !l.started {
+		l.started, before = true, newParagraph
+	}
+	for i := l.pos; i < len(s); {
+		if s[i] == ' ' {
+			i++
+			continue
+		}
+		end := endOfToken(s, i)
+		if end == i {
+			if s[i] == '<' && i >= l.tagEnd {
+				var g gap
+				l.tagEnd, g = readTag(s, i)
+				before = max(before, g)
+			} else if s[i] == '\n' {
+				lines++
+			}
+			if i >= l.tagEnd {
+				before = max(before, gapAt(s, i, lines))
+			}
+			_, size := utf8.DecodeRuneInString(s[i:])
+			i += size
+			continue
+		}
+		*t = loadVocabulary().read(s[i:end])
+		t.gap, t.named = before, t.named || i > 0 && (s[i-1] == '\'' || s[i-1] == '"' || s[i-1] == '#' || s[i-1] == '@')
+		if r, size := utf8.DecodeRuneInString(s[i:]); isIdeograph(r) {
+			end = i + size // pairs overlap
+		}
+		if i >= l.tagEnd || t.key.isAddress() {
+			l.pos = end
+			return true
+		}
+		i = end
+	}
+	l.pos = len(s)
+	return false
 }
 
 // gapAt returns the break that the character at s[i] makes, after so many line ends.
@@ -355,6 +387,14 @@ func (ks keys) withText(limit int, s string) keys {
 		if ks = ks.withContent(limit, &t); len(ks) == limit {
 			break
 		}
+	}
+	return ks
+}
+
+// withTokens is withText for a text that is read.
+func (ks keys) withTokens(limit int, all []token) keys {
+	for i := 0; i < len(all) && len(ks) < limit; i++ {
+		ks = ks.withContent(limit, &all[i])
 	}
 	return ks
 }
