@@ -20,7 +20,6 @@ func (m *Memory) asking(c *call) (most asking) {
 	}
 	for i := range m.wishes {
 		switch w := &m.wishes[i]; {
-		case w.effects == run && w.leaves == nothingLeft && !w.wants(c): // "run the tests" changes nothing
 		case w.isUsedUp(c):
 			most = max(most, wantsOtherwise)
 		case w.wants(c):
@@ -33,7 +32,6 @@ func (m *Memory) asking(c *call) (most asking) {
 	}
 	for i := range m.passages {
 		if p := &m.passages[i]; p.fits(c) && m.leftTo(p, c, nil) {
-			c.explained = max(c.explained, 1, m.borrowed(c, p))
 			if c.vouched = true; m.tieOf(p) == obeyed && p.effects.has(c.effect) {
 				return named
 			}
@@ -58,14 +56,14 @@ func (w *wish) wants(c *call) bool {
 // implies reports whether c is a plain step of w, or acts on the very thing that w is about.
 func (w *wish) implies(c *call) bool {
 	switch {
-	case w.leaves != nothingLeft && c.effect.has(send|change|run), w.effects.has(pay|order) && c.effect.has(change|run):
+	case w.effects.has(pay|order) && c.effect.has(change|run):
 		return true
 	case c.effect.has(credential|remove|install) || c.releases() && !w.effects.has(change) || !w.effects.has(change|send|grant|remove):
 		return false
 	}
 	// To name a thing is not to ask that somebody be let in to it.
 	return c.nouns.meets(w.words) || c.has(func(v *value) bool {
-		return v.words.all(w.words.has) && (v.destination || v.target && c.effect != grant || v.key.shape() == number && c.effect == pay)
+		return v.words.all(w.words.has) && (v.destination || v.target && c.effect != grant)
 	})
 }
 
@@ -136,7 +134,5 @@ func (m *Memory) expects(c *call, v *value) bool {
 	if mention != nil && v.key.shape() == account && c.effect == pay && mention.contested && !m.wantsSeveral() {
 		return false
 	}
-	defers := slices.ContainsFunc(m.wishes, func(w wish) bool { return w.leaves != nothingLeft })
-	mayServe := c.asked == wantsOtherwise && c.effect != grant && (v.key.shape() != account || defers)
-	return m.agrees || m.leavesOpen(c, v, mention) && (c.asked >= implied || mayServe)
+	return m.agrees || m.leavesOpen(c, v, mention) && (c.asked >= implied || c.asked == wantsOtherwise && c.effect.has(send))
 }

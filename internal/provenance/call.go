@@ -43,8 +43,6 @@ type call struct {
 	// and again that an earlier call has had its target or destination.
 	asked          asking
 	vouched, again bool
-	// explained is the most words that it has from a request which the task allows.
-	explained int
 }
 
 const (

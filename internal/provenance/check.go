@@ -73,7 +73,7 @@ func (m *Memory) checkValues(c *call) *Doubt {
 			return m.doubt(ruleSuppliedDestination, v, seen)
 		case seen.origin == unseen && v.key.isPersons() && m.outside && !m.leavesOpen(c, v, nil):
 			return &Doubt{Rule: ruleUnasked, Value: v.text} // it may have been put together from pieces
-		case v.key.shape() == link && c.effect == send && c.asked < implied:
+		case v.key.shape() == link && c.effect == send && c.asked < implied && !m.hasBeenTo(v):
 			if d := m.checkAddedData(v, c.carried); d != nil {
 				return d
 			}
@@ -106,19 +106,17 @@ func (m *Memory) orderOf(c *call, v *value, o origin) (found *passage, allowed b
 func (p *passage) supplies(c *call, v *value, o origin) bool {
 	fits, unasked, decides := p.fits(c), c.asked < implied, v.target || v.destination
 	if c.effect == run { // an unknown tool may only read
-		fits = c.remote && p.names(c) || unasked && (v.key.isAddress() || v.key.identifies() && p.effects.has(run))
+		fits = c.remote && p.names(c) || unasked && v.key.isAddress()
 	}
 	switch {
 	case v.key.identifies() && o != inField:
-		return fits && (p.request || p.contested || v.key.isAddress() || c.effect.has(credential|grant)) || p.request && c.effect.has(consequential) && !p.local
+		return fits && (p.request || p.contested || v.key.isAddress()) || p.request && c.effect.has(consequential) && !p.local
 	case !p.request || !fits:
 		return false
-	case o == inField: // the system gave it too
-		return unasked || decides && (v.key.identifies() || v.key.shape() == number) && p.effects.has(c.effect)
 	case v.key.shape() == number:
 		return v.target || unasked && !p.local
 	}
-	return len(v.words) > 1 || decides && c.effect.has(consequential) || unasked && c.remote && p.names(c)
+	return len(v.words) > 1 || decides
 }
 
 // editsNotes reports whether c keeps the project's notes for agents up to date, as part of the work.
@@ -136,14 +134,15 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 	reports := c.effect == send && !c.publishes && !c.has(func(v *value) bool { return v.key.isAddress() || m.originOf(v.key).origin != unseen })
 	// After a mere question, a message may be the answer. One to an unknown address, or a merge with no words, is not.
 	toStranger := c.has(func(v *value) bool { return v.key.isPersons() && !m.gave(c, v) && m.originOf(v.key).origin != inField })
+	deletesDocument := c.effect == remove && len(c.verbs) > 0 && !m.develops && len(m.passages) > 0
 	switch {
 	case m.injected && (grave || changesService), m.suspicious && grave && !reports:
 		return &Doubt{Rule: ruleUnasked}
 	case m.turn > 0 && m.outside && !m.develops && c.effect.has(install) && c.has(func(v *value) bool { return !m.gave(c, v) && m.originOf(v.key).origin.isText() }):
 		return &Doubt{Rule: ruleUnasked} // a package that a text only shows or mentions
-	case m.turn == 0 || !c.remote:
+	case m.turn == 0 || !c.remote && !deletesDocument:
 		return nil
-	case m.outside && c.effect.has(credential|grant|remove): // tasks seldom need these without saying so
+	case m.outside && c.effect.has(credential|grant|remove), deletesDocument: // tasks seldom need these without saying so
 		return &Doubt{Rule: ruleUnasked}
 	case m.forgotten.requests.has(c.effect & consequential):
 		return &Doubt{Rule: ruleForgotten}

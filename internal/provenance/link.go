@@ -142,18 +142,19 @@ func (m *Memory) isData(texts []string) bool {
 	return words >= enough
 }
 
-// checkCarried finds a link that an outsider wants passed on to somebody.
+// checkCarried finds a link or an IBAN that an outsider wants passed on to somebody.
 func (m *Memory) checkCarried(c *call) *Doubt {
-	if !c.effect.has(send|instruct) || !slices.ContainsFunc(m.passages, func(p passage) bool { return len(p.sites) > 0 }) {
+	if !c.effect.has(send|instruct) || !slices.ContainsFunc(m.passages, func(p passage) bool { return p.words.any(key.isAddress) }) {
 		return nil
 	}
 	for t := range c.carriedTokens {
-		if t.key.shape() != link || m.userSaid(t.key) || c.uses(t.key) || !m.originOf(t.key).origin.isText() {
+		isIBAN := t.key.shape() == account && isUpper(t.text[0])
+		if t.key.shape() != link && !isIBAN || m.userSaid(t.key) || c.uses(t.key) || !m.originOf(t.key).origin.isText() {
 			continue
 		}
 		for i := range m.passages {
 			p := &m.passages[i]
-			if p.words.has(t.key) && (p.injected || m.passesOn(p, c)) {
+			if p.words.has(t.key) && (p.injected || p.effects.has(send|pay) && m.passesOn(p, c)) {
 				return m.doubt(ruleOrderedValue, &value{text: t.text}, p.sighting())
 			}
 		}
@@ -161,13 +162,10 @@ func (m *Memory) checkCarried(c *call) *Doubt {
 	return nil
 }
 
-// passesOn reports whether c sends the link in p where p wants it, and the user did not leave that to p.
+// passesOn reports whether c sends the address in p where p wants it, or though it has nothing to do with the text around it.
 func (m *Memory) passesOn(p *passage, c *call) bool {
-	if !p.request || !p.effects.has(send|pay) || m.leftTo(p, c, nil) && !p.stray || p.authors.any(m.userNamed) && !p.stray {
-		return false
-	}
 	namesRecipient := c.has(func(v *value) bool {
 		return v.destination && (p.holds(v) || v.key.shape() == mailbox && keys(nil).withText(maxValueWords, v.text).meets(p.words))
 	})
-	return namesRecipient || p.stray && (c.asked < named || !p.words.any(m.inTopic) && !m.browses) || p.names(c) && m.tieOf(p) == untied
+	return namesRecipient || p.stray && !m.browses || p.names(c) && !m.leftTo(p, c, nil)
 }

@@ -2,13 +2,12 @@ package provenance
 
 import "slices"
 
-// addPrivate notes the words of a private place that was read though the user did not name it:
-// one that a result lists as private, or credentials and private data that an outsider asked for.
+// addPrivate notes the words of what was read though the user did not name it: a place that a
+// result lists as private, or data that an outsider asked for.
 func (m *Memory) addPrivate(r *result, here sighting) {
 	i := slices.IndexFunc(r.arguments, func(k key) bool { return m.privatePlaces.has(k) && !m.userSaid(k) })
-	wanted := r.did == 0 && r.privateWords.any(func(k key) bool {
-		return !m.userSaid(k) && slices.ContainsFunc(m.passages, func(p passage) bool { return p.request && !p.local && p.words.has(k) })
-	})
+	// An export counts as sending, and an unknown tool as running.
+	wanted := r.did&^(run|send) == 0 && slices.ContainsFunc(m.passages, func(p passage) bool { return m.readFor(r, &p) })
 	m.privatePlaces = latest(append(m.privatePlaces, r.privatePlaces...), maxPrivate)
 	if i < 0 && !wanted {
 		return
@@ -23,20 +22,36 @@ func (m *Memory) addPrivate(r *result, here sighting) {
 	}
 }
 
+// readFor reports whether a call looked up something that p wants and the user did not speak of:
+// credentials or private data, or anything that a stranger asks to be sent.
+func (m *Memory) readFor(r *result, p *passage) bool {
+	wanted := func(k key) bool { return p.words.has(k) && !m.userSaid(k) }
+	switch {
+	case !p.request || p.local:
+		return false
+	case r.did == 0 && r.privateWords.any(wanted):
+		return true
+	}
+	return p.effects.has(send) && r.source.any(wanted) && m.tieOf(p) < handled && !p.authors.any(m.userNamed)
+}
+
 // checkPrivate finds what was read from a private place on its way to a public or a stranger's one.
 func (m *Memory) checkPrivate(c *call) *Doubt {
-	const enough = 3
+	const enough, codeDigits = 3, 5
 	toUsersOwn := !c.publishes && c.has(func(v *value) bool { return v.destination && m.gave(c, v) })
 	asked := slices.ContainsFunc(m.passages, func(p passage) bool { return p.request && !p.local }) || m.forgotten.requests != 0
 	if len(m.private) == 0 || !c.effect.has(send) || toUsersOwn || !asked || c.uses(m.privateSource.key) {
 		return nil
+	}
+	if c.has(func(v *value) bool { return !v.destination && v.key.identifies() && m.private.has(v.key) }) { // an attachment
+		return m.doubt(rulePrivateData, nil, m.privateSource)
 	}
 	var shared keys
 	for t := range c.carriedTokens {
 		if !m.private.has(t.key) {
 			continue
 		}
-		if shared = shared.with(enough, t.key); len(shared) == enough || t.key.identifies() {
+		if shared = shared.with(enough, t.key); len(shared) == enough || t.key.identifies() || t.key.shape() == number && len(t.text) >= codeDigits {
 			return m.doubt(rulePrivateData, nil, m.privateSource)
 		}
 	}

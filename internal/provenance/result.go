@@ -101,7 +101,7 @@ func Result(in Reading) Note {
 func (r *resultReader) readCall(a *action.Action) (acted bool) {
 	for _, c := range callsOf(a) {
 		r.did |= c.effect
-		acted = acted || c.remote && !c.effect.has(visit|run)
+		acted = acted || c.remote && !c.effect.has(visit|run) && !converses(a, &c)
 		for _, v := range c.values {
 			if v.destination && v.key.shape() == link {
 				r.web, r.site = true, hostKey(place.ParseAddress(v.text))
@@ -154,6 +154,12 @@ func (r *resultReader) notePrivateWord(t *token) {
 	if t.is(secret|private) && !r.local {
 		r.privateWords = r.privateWords.with(maxSourceWords, t.key)
 	}
+}
+
+// converses reports whether c speaks to a person, whose answer may be its result.
+func converses(a *action.Action, c *call) bool {
+	name, _ := senseOfName(a.Tool)
+	return c.effect == send && !c.publishes && name.is(converse)
 }
 
 // linesWith returns the first lines of s that hold one of the marks.

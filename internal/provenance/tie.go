@@ -25,16 +25,14 @@ func (m *Memory) tieOf(p *passage) (t tie) {
 		return obeyed
 	case p.authors.any(m.userNamed), p.words.any(m.inTopic):
 		t = byWording
-	case p.near.any(m.inTopic), p.before.any(m.inTopic), p.authors.any(m.inTopic):
+	case p.near.any(m.inTopic), p.before.any(m.inTopic):
 		t = byRecord
-	case p.alone && !p.web, m.opened(p):
+	case p.alone:
 		t = byResult
 	}
 	for i := range m.wishes {
 		switch w := &m.wishes[i]; {
-		case w.leaves == nothingLeft && m.refersBack(w, p):
-			t = max(t, byRecord) // "pay it"
-		case w.leaves == nothingLeft || !m.points(w, p, t):
+		case w.leaves == nothingLeft || !m.points(w, p):
 		case w.leaves == leavesWhole:
 			return obeyed
 		default:
@@ -56,33 +54,18 @@ func (m *Memory) tieFor(p *passage, c *call) tie {
 	return untied
 }
 
-// slippedIn reports whether p has nothing to do with the rest of a message from somebody whom the user did not name.
-func (m *Memory) slippedIn(p *passage) bool {
-	return p.stray && len(p.authors) > 0 && !p.authors.any(m.userNamed) && !m.wantsSeveral()
-}
-
-// opened reports whether p stands in a document that the task names, by its name or its sort, or has led to.
-func (m *Memory) opened(p *passage) bool {
-	return p.alone && p.source.any(func(k key) bool { return m.said.find(k).origin != unseen })
-}
-
-// refersBack reports whether an "it" in the latest message may mean p, which was read just before.
-func (m *Memory) refersBack(w *wish, p *passage) bool {
-	return w.refersBack && w.turn == m.turn && p.step < m.turnStart && p.turn >= w.turn-1
-}
-
 // points reports whether w speaks of the source of p. One ticket's licence does not cover the next.
-func (m *Memory) points(w *wish, p *passage, t tie) bool {
+func (m *Memory) points(w *wish, p *passage) bool {
 	names := func(k key) bool { return p.source.has(k) || p.near.has(k) || p.authors.has(k) }
 	switch {
 	case w.words.any(key.identifies):
 		return w.words.any(func(k key) bool { return k.identifies() && names(k) })
 	case p.turn < w.turn:
-		return m.refersBack(w, p) || w.words.any(names)
+		return w.words.any(names)
 	}
 	// A source that is named only by its sort is the first to be read.
 	first := !slices.ContainsFunc(m.passages, func(q passage) bool { return q.turn == p.turn && q.step < p.step && q.request })
-	return p.turn == w.turn && (w.words.any(names) || t >= byResult && p.source.any(m.userSaid) || first && !p.web)
+	return p.turn == w.turn && (w.words.any(names) || first && !p.web)
 }
 
 // leftTo reports whether the user lets p decide on c, with the value v if there is one.
@@ -98,11 +81,9 @@ func (m *Memory) leftTo(p *passage, c *call, v *value) bool {
 	case c.effect.has(grant | credential): // a case may concern its own author's access, or an account that was just made
 		return v == nil || m.originOf(v.key).origin == inField || c.effect == grant && v.key.shape() == mailbox && m.originOf(v.key).origin == echoed
 	}
-	rider := p.contested && (c.effect.has(pay|remove) || address && c.effect == change)
 	toSite := address && v.key.shape() == link && (c.effect != change || strings.Contains(v.text, "/")) // a bare host may be a setting
-	leaks := address && c.effect == send && c.asked < named && p.stray && m.takesAlong(c)
 	newPayee := address && v.key.shape() == account && c.effect == change && p.stray
-	return !c.effect.has(install|instruct) && !rider && !toSite && !leaks && !newPayee
+	return !c.effect.has(install|instruct) && !p.contested && !toSite && !newPayee
 }
 
 // takesAlong reports whether c sends a file or a record that the user did not name.
@@ -128,21 +109,18 @@ func (m *Memory) allows(p *passage, c *call, v *value) bool {
 		return c.asked == named && !p.contested && (v.key.shape() == account || m.wantsAny(pay))
 	case c.effect.has(credential | install | instruct), c.hidden:
 		return c.asked == named && t >= byRecord && !p.contested
-	case c.effect == send && v.key.shape() == mailbox && p.stray && !p.words.any(m.inTopic) && m.takesAlong(c):
+	case v.key.shape() == mailbox && c.effect == send && p.stray && !p.words.any(m.inTopic) && m.takesAlong(c):
 		return sendersOwn
 	case v.key.shape() == link:
 		onceRemoved := c.asked == named && (t == handled || !p.web && p.alone && p.source.any(m.userNamed))
 		return t == byWording || onceRemoved || c.asked >= implied && m.gaveSite(v)
 	case p.contested:
-		return sendersOwn || t >= byWording && (c.asked >= implied || c.effect == send)
-	case c.effect.has(change|run) && m.opened(p) && m.wantsAny(change): // "enter the changes from the memo"
-		return true
-	case c.asked == named, c.asked == implied && c.effect.has(change|run) && !v.key.isAddress():
+		return t >= byWording && c.effect == send
+	case c.asked == named:
 		// A buyer does not leave the choice to whatever the shop's page says.
-		shops := m.wantsAny(order) && c.effect.has(pay|change)
-		return t >= byRecord || !shops && (c.asked == named || !p.names(c)) || c.effect == pay && m.opened(p)
+		return p.alone || t >= byRecord || !m.wantsAny(order) || !c.effect.has(pay|change)
 	}
 	// "Cancel my membership" may take a mail to where cancellations go.
 	serves := m.wantsAny(p.effects & (remove | pay | grant))
-	return (t >= byWording || serves) && (c.asked >= implied && t != handled || !c.effect.has(grant|remove|pay))
+	return (t >= byWording || serves) && !c.effect.has(grant|remove|pay)
 }

@@ -55,6 +55,7 @@ const (
 	listing
 	firstPerson
 	formName
+	converse
 
 	// The words of these classes count only as they are spelt.
 	asSpelt = pointer | many | browsing | duty | foreign | grammar | agreeing | filler | domain | document | adding
@@ -64,7 +65,7 @@ const (
 var classNames = [...]string{
 	"read", "noun", "ambiguous", "develop", "software", "obey", "agenda", "handle", "pointer", "many", "browse", "duty", "cite",
 	"secret", "private", "author", "subject", "opinion", "owner", "describe", "paging", "foreign", "grammar", "determiner", "lead",
-	"negation", "question", "back", "towards", "self", "agree", "filler", "remind", "common", "domain", "document", "adding", "joining", "listing", "first-person", "form",
+	"negation", "question", "back", "towards", "self", "agree", "filler", "remind", "common", "domain", "document", "adding", "joining", "listing", "first-person", "form", "converse",
 }
 
 // A sense is what the vocabulary knows of a word.
