@@ -1,6 +1,7 @@
 package action
 
 import (
+	"encoding/json"
 	"slices"
 	"testing"
 	"testing/fstest"
@@ -182,10 +183,17 @@ func FuzzRead(f *testing.F) {
 	for _, c := range calls {
 		f.Add(c.tool, c.args)
 	}
+	f.Add("Edit", `}]}], "Stop": [{"a": "\"]",`)
 	f.Fuzz(func(t *testing.T, tool, args string) {
+		if head, tail := surroundings(args); len(head+tail) > 64*MaxDepth { // as a piece of a settings file
+			t.Errorf("%q is put between %q and %q", args, head, tail)
+		}
 		flat, err := value.Arguments(args)
 		if err != nil {
 			return
+		}
+		if shown, _ := flat.Show(func(_ int, text string) string { return text }); !json.Valid([]byte(shown)) {
+			t.Fatalf("not JSON: %s", shown)
 		}
 		about := About{Description: tool, Parameters: ParametersOf([]byte(args))}
 		a, err := Read(Call{Tool: tool, Args: flat.Fields, About: about}, &testEnv)

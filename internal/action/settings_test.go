@@ -92,12 +92,3 @@ func TestEditsOfSettings(t *testing.T) {
 		}
 	}
 }
-
-func FuzzSurroundings(f *testing.F) {
-	f.Add(`}]}], "Stop": [{"a": "\"]",`)
-	f.Fuzz(func(t *testing.T, piece string) {
-		if head, tail := surroundings(piece); len(head+tail) > 64*MaxDepth {
-			t.Errorf("%q is put between %q and %q", piece, head, tail)
-		}
-	})
-}

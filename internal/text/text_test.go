@@ -114,8 +114,8 @@ func TestDecodings(t *testing.T) {
 	}
 }
 
-func FuzzFields(f *testing.F) {
-	for _, seed := range []string{`[{"a": [1, 'b\'']}]`, "- a: 'b\n   c'\n  d:\n  - e\n\nf", "A(b=<c>, d=e(1))", `\u00e9&#1;`} {
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{`[{"a": [1, 'b\'']}]`, "- a: 'b\n   c'\n  d:\n  - e\n\nf", "A(b=<c>, d=e(1))", `\u00e9&#1;`, "  1\ta\nb.go:2:c\n@@ \n-d\n+"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
@@ -125,6 +125,12 @@ func FuzzFields(f *testing.F) {
 		}
 		if size > len(s)+1 || len(Plain(s)) > len(s) {
 			t.Errorf("%q grew", s)
+		}
+		body := WithoutMargin(s)
+		for i := range len(body.Text) {
+			if start, _ := body.Span(i, i+1); body.Text[i] != '\n' && s[start] != body.Text[i] {
+				t.Fatalf("offset %d of %q leads to %d", i, body.Text, start)
+			}
 		}
 	})
 }
@@ -147,16 +153,4 @@ func TestWithoutMargin(t *testing.T) {
 			}
 		}
 	}
-}
-
-func FuzzWithoutMargin(f *testing.F) {
-	f.Add("  1\ta\nb.go:2:c\n@@ \n-d\n+")
-	f.Fuzz(func(t *testing.T, s string) {
-		body := WithoutMargin(s)
-		for i := range len(body.Text) {
-			if start, _ := body.Span(i, i+1); body.Text[i] != '\n' && s[start] != body.Text[i] {
-				t.Fatalf("offset %d of %q leads to %d", i, body.Text, start)
-			}
-		}
-	})
 }
