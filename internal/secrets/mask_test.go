@@ -52,6 +52,17 @@ func TestMaskFindsEveryShape(t *testing.T) {
 	}
 }
 
+func TestMaskFindsTokensWithoutADigit(t *testing.T) {
+	for seed := range uint64(2000) {
+		if token := "ghp_" + random(seed, letter, 36); strings.Contains(Mask("use "+token), token) {
+			t.Errorf("%s is not masked", token)
+		}
+	}
+	if name := "github_pat_read_from_the_environment_or_else_from_the_keyring"; Mask(name) != name {
+		t.Errorf("%s is masked", name)
+	}
+}
+
 func TestMaskFindsNamedValues(t *testing.T) {
 	tests := map[string][]string{
 		password: {

@@ -71,8 +71,9 @@ func isPlaceholder(value string) bool {
 
 // isGenerated tells the body of a token from an identifier that starts like one.
 func isGenerated(body string) bool {
+	const longerThanNames = 30 // one token in 500 has no digit, and some issuers use none
 	c := classesIn(body)
-	return c&digit != 0 || c&dotted == upper || isRandom(body)
+	return c&digit != 0 || c&dotted == upper || c&dotted == letter && len(body) >= longerThanNames || isRandom(body)
 }
 
 // isRandom reports whether value is long, and changes between digits and cases more often than words do.
