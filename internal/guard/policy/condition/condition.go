@@ -3,11 +3,13 @@
 package condition
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/expr-lang/expr"
@@ -29,7 +31,10 @@ const (
 var errTooMuchWork = errors.New("the call is too large for the policy's conditions")
 
 // A Condition is a compiled expression. It is safe for concurrent use.
-type Condition struct{ program *vm.Program }
+type Condition struct {
+	// program is made when it is first needed: a hook loads every rule, and reaches few.
+	program func() (*vm.Program, error)
+}
 
 // A Context gives the facts that cost something to get. It is asked only for those that a condition uses.
 type Context interface {
@@ -91,15 +96,12 @@ func Compile(source string) (*Condition, error) {
 	// get would be a way around the strict reading of fields, and uniq takes quadratic time.
 	options := []expr.Option{expr.Env(new(env)), expr.Optimize(false), expr.DisableBuiltin("get"), expr.DisableBuiltin("uniq")}
 	// The types are checked on the expression as it was written, since the strict one hides them.
-	if _, err := expr.Compile(source, append(options, expr.AsBool())...); err != nil {
+	var m mistakes
+	_, err := expr.Compile(source, append(options, expr.AsBool(), expr.Patch(&m))...)
+	if err = cmp.Or(err, m.err); err != nil {
 		return nil, explain(err)
 	}
-	var p patcher
-	program, err := expr.Compile(source, append(options, p.options()...)...)
-	if err = errors.Join(p.err, err); err != nil {
-		return nil, explain(err)
-	}
-	return &Condition{program}, nil
+	return &Condition{sync.OnceValues(func() (*vm.Program, error) { return expr.Compile(source, append(options, strictly()...)...) })}, nil
 }
 
 // explain returns expr's message without its picture of the source, and with the fix for the usual mistakes.
@@ -121,6 +123,10 @@ func explain(err error) error {
 
 // Holds runs the condition. An error means that it is not known whether it holds.
 func (c *Condition) Holds(f *Facts) (bool, error) {
+	program, err := c.program()
+	if err != nil {
+		return false, explain(err)
+	}
 	if f.env == nil {
 		f.env = newEnv(f)
 	}
@@ -129,7 +135,7 @@ func (c *Condition) Holds(f *Facts) (bool, error) {
 	if err := f.env.spend(1); err != nil {
 		return false, err
 	}
-	result, err := f.env.machine.Run(c.program, f.env)
+	result, err := f.env.machine.Run(program, f.env)
 	if err != nil {
 		return false, explain(err)
 	}

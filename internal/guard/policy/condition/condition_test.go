@@ -148,6 +148,9 @@ func FuzzCompile(f *testing.F) {
 		if err != nil {
 			return
 		}
+		if _, err := c.program(); err != nil {
+			t.Errorf("it was accepted, and can't be run: %v", err)
+		}
 		if holds, err := c.Holds(factsOf(args)); holds && err != nil {
 			t.Errorf("it holds, and fails with %v", err)
 		}

@@ -16,16 +16,16 @@ import (
 // functions in strict.go. Their names have a space, so no user can spell them.
 type patcher struct {
 	written map[ast.Node]string // how the user wrote each field, for messages
-	err     error
 }
 
 type visitor func(*ast.Node)
 
 func (v visitor) Visit(node *ast.Node) { v(node) }
 
-func (p *patcher) options() []expr.Option {
-	p.written = map[ast.Node]string{}
-	options := []expr.Option{expr.Patch(visitor(p.check)), expr.Patch(visitor(p.patch))}
+// strictly returns the options that compile an expression through a patcher.
+func strictly() []expr.Option {
+	p := patcher{written: map[ast.Node]string{}}
+	options := []expr.Option{expr.Patch(visitor(p.note)), expr.Patch(visitor(p.patch))}
 	for name, fn := range map[string]func(*env, []any) (any, error){
 		"args": (*env).args, "resolved": (*env).resolved, "field": (*env).field, "ordered": (*env).ordered,
 		"equal": (*env).equal, "in": (*env).in, "turn": (*env).turn,
@@ -35,11 +35,17 @@ func (p *patcher) options() []expr.Option {
 	return options
 }
 
-// check notes how fields were written, and finds the mistakes that expr can't know of.
-func (p *patcher) check(node *ast.Node) {
-	switch n := (*node).(type) {
-	case *ast.MemberNode:
+func (p *patcher) note(node *ast.Node) {
+	if n, ok := (*node).(*ast.MemberNode); ok {
 		p.written[n] = n.String()
+	}
+}
+
+// mistakes finds those that expr can't know of.
+type mistakes struct{ err error }
+
+func (p *mistakes) Visit(node *ast.Node) {
+	switch n := (*node).(type) {
 	case *ast.IdentifierNode:
 		if n.Value == "$env" {
 			p.err = errors.New("unknown name $env")
@@ -56,7 +62,7 @@ func (p *patcher) check(node *ast.Node) {
 	}
 }
 
-func (p *patcher) checkVerbs(nodes ...ast.Node) {
+func (p *mistakes) checkVerbs(nodes ...ast.Node) {
 	verbs := []string{"read", "write", "delete", "send", "publish", "pay", "grant", "run", "install"}
 	for _, node := range nodes {
 		switch n := node.(type) {
