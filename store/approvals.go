@@ -23,7 +23,15 @@ type Approval struct {
 }
 
 // Approvals returns the calls that wait for an answer, the oldest first.
-func (s *Store) Approvals(ctx context.Context) ([]Approval, error) {
+// With ids, it returns only those.
+func (s *Store) Approvals(ctx context.Context, ids ...string) ([]Approval, error) {
+	var w where
+	if w.add("approved IS NULL AND expires > ?", nanos(time.Now())); len(ids) > 0 {
+		w.add("id IN " + marks(len(ids)))
+		for _, id := range ids {
+			w.args = append(w.args, key(id))
+		}
+	}
 	return query(ctx, s, func(rows *sql.Rows) (a Approval, err error) {
 		var asked, expires int64
 		var decision []byte
@@ -32,7 +40,7 @@ func (s *Store) Approvals(ctx context.Context) ([]Approval, error) {
 		}
 		a.Asked, a.Expires = fromNanos(asked), fromNanos(expires)
 		return a, err
-	}, "SELECT id, asked, expires, decision FROM sentinel_approvals WHERE approved IS NULL AND expires > ? ORDER BY asked", nanos(time.Now()))
+	}, "SELECT id, asked, expires, decision FROM sentinel_approvals"+w.String()+" ORDER BY asked", w.args...)
 }
 
 // Answer approves or denies a request, and logs that. argsHash is the ArgsHash of the decision

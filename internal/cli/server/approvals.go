@@ -42,10 +42,10 @@ func (s *Server) askInbox(ctx context.Context, d sentinel.Decision) (bool, error
 	return s.engine.Inbox(p.wait, opts...)(ctx, d)
 }
 
-// inbox returns the requests that need an answer.
-func (s *Server) inbox(ctx context.Context) ([]store.Approval, error) {
+// inbox returns the requests that need an answer, or those of them with some ids.
+func (s *Server) inbox(ctx context.Context, ids ...string) ([]store.Approval, error) {
 	pauses, pausesErr := s.engine.Pauses(ctx)
-	approvals, err := s.engine.Store.Approvals(ctx)
+	approvals, err := s.engine.Store.Approvals(ctx, ids...)
 	return slices.DeleteFunc(approvals, func(a store.Approval) bool { return isFreed(a.Decision, pauses) }), cmp.Or(pausesErr, err)
 }
 
@@ -69,8 +69,8 @@ func (s *Server) listApprovals(r *http.Request) (any, error) {
 // be gone, or be stopped by something that came while it waited.
 func (s *Server) showApproval(r *http.Request) (any, error) {
 	id := r.PathValue("id")
-	open, err := s.inbox(r.Context())
-	if err != nil || slices.ContainsFunc(open, func(a store.Approval) bool { return a.ID == id }) {
+	open, err := s.inbox(r.Context(), id)
+	if err != nil || len(open) > 0 {
 		return object{"waiting": true}, err
 	}
 	reply := object{"waiting": false}

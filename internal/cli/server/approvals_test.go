@@ -41,6 +41,7 @@ func TestAPendingCallRunsOnceAfterARestart(t *testing.T) {
 	f := start(t, func(cfg *Config) { cfg.Home = first.cfg.Home })
 	state := fmt.Sprint("GET /approvals/", id)
 	f.do(state, nil).want("waiting", true)
+	f.do("GET /approvals/another", nil).want("waiting", false)
 	f.answerFirst(object{"approve": true})
 	f.do(state, nil).want("waiting", false, "approved", true, "decision", nil)
 	f.do("POST /check", call).want("allowed", true)
