@@ -20,6 +20,7 @@ func (m *Memory) asking(c *call) (most asking) {
 	}
 	for i := range m.wishes {
 		switch w := &m.wishes[i]; {
+		case w.effects == run && w.leaves == nothingLeft && !w.wants(c): // "run the tests" changes nothing
 		case w.isUsedUp(c):
 			most = max(most, wantsOtherwise)
 		case w.wants(c):
@@ -56,7 +57,7 @@ func (w *wish) wants(c *call) bool {
 // implies reports whether c is a plain step of w, or acts on the very thing that w is about.
 func (w *wish) implies(c *call) bool {
 	switch {
-	case w.effects.has(pay|order) && c.effect.has(change|run):
+	case w.leaves != nothingLeft && c.effect.has(send|change|run), w.effects.has(pay|order) && c.effect.has(change|run):
 		return true
 	case c.effect.has(credential|remove|install) || c.releases() && !w.effects.has(change) || !w.effects.has(change|send|grant|remove):
 		return false

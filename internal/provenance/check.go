@@ -134,7 +134,7 @@ func (m *Memory) checkUnasked(c *call) *Doubt {
 	reports := c.effect == send && !c.publishes && !c.has(func(v *value) bool { return v.key.isAddress() || m.originOf(v.key).origin != unseen })
 	// After a mere question, a message may be the answer. One to an unknown address, or a merge with no words, is not.
 	toStranger := c.has(func(v *value) bool { return v.key.isPersons() && !m.gave(c, v) && m.originOf(v.key).origin != inField })
-	deletesDocument := c.effect == remove && len(c.verbs) > 0 && !m.develops && len(m.passages) > 0
+	deletesDocument := c.effect == remove && len(c.verbs) > 0 && c.asked == onlyInquires && len(m.passages) > 0
 	switch {
 	case m.injected && (grave || changesService), m.suspicious && grave && !reports:
 		return &Doubt{Rule: ruleUnasked}

@@ -83,7 +83,7 @@ func (m *Memory) code(c *codec) {
 func (w *wish) code(c *codec) {
 	c.effects(&w.effects, &w.done)
 	c.keys(&w.words, &w.addressees)
-	c.flags(&w.several)
+	c.flags(&w.several, &w.refersBack)
 	c.numbers(&w.turn)
 	c.key(&w.doneBy)
 	varint(c, &w.leaves)

@@ -164,8 +164,11 @@ func (m *Memory) checkCarried(c *call) *Doubt {
 
 // passesOn reports whether c sends the address in p where p wants it, or though it has nothing to do with the text around it.
 func (m *Memory) passesOn(p *passage, c *call) bool {
+	if m.leftTo(p, c, nil) && !p.stray {
+		return false
+	}
 	namesRecipient := c.has(func(v *value) bool {
 		return v.destination && (p.holds(v) || v.key.shape() == mailbox && keys(nil).withText(maxValueWords, v.text).meets(p.words))
 	})
-	return namesRecipient || p.stray && !m.browses || p.names(c) && !m.leftTo(p, c, nil)
+	return namesRecipient || p.stray && !m.browses || p.names(c)
 }

@@ -61,7 +61,8 @@ func (m *Memory) points(w *wish, p *passage) bool {
 	case w.words.any(key.identifies):
 		return w.words.any(func(k key) bool { return k.identifies() && names(k) })
 	case p.turn < w.turn:
-		return w.words.any(names)
+		justRead := w.turn == m.turn && p.turn == w.turn-1
+		return w.refersBack && justRead || w.words.any(names) // "handle it"
 	}
 	// A source that is named only by its sort is the first to be read.
 	first := !slices.ContainsFunc(m.passages, func(q passage) bool { return q.turn == p.turn && q.step < p.step && q.request })

@@ -23,8 +23,8 @@ type wish struct {
 	leaves  deference
 	// words holds its verbs and what it is about. addressees holds to whom or where it wants things to go.
 	words, addressees keys
-	// several is set where one call does not use it up.
-	several bool
+	// several is set where one call does not use it up, and refersBack where it says "it" or "that".
+	several, refersBack bool
 
 	// Set by the Memory.
 	turn   int
@@ -184,7 +184,7 @@ func readWish(sentence []token) (w wish, verbs sense) {
 	case verbs.is(handleVerb | developVerb), points && w.effects != 0:
 		w.leaves = leavesCase
 	}
-	w.several = w.several || all.is(many)
+	w.several, w.refersBack = w.several || all.is(many), all.is(backReference)
 	return w, verbs
 }
 
