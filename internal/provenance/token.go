@@ -66,7 +66,10 @@ var rooms = sync.Pool{New: func() any { return new(sentenceRoom) }}
 func tokens(s string) iter.Seq[token] {
 	return func(yield func(token) bool) {
 		var t token
-		for l := (lexer{s: s}); l.next(&t) && yield(t); {
+		for l := (lexer{s: s}); l.next(&t); {
+			if !yield(t) {
+				return
+			}
 		}
 	}
 }
