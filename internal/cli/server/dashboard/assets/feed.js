@@ -60,7 +60,8 @@ export function feed({ list, filter, row, whenEmpty }) {
     if (mine === 0 || mine !== drawn) {
       await reload();
     } else if (lastID !== seen) {
-      const page = await read(0, seen + 1, lookedBack ? Math.min(lastID - seen + pageSize, mostRows) : pageSize);
+      // More may have come since lastID. Reading those too would leave no room to reach the rows that are shown.
+      const page = await (lookedBack ? read(lastID + 1, seen + 1, Math.min(lastID - seen + pageSize, mostRows)) : read(0, seen + 1));
       if (mine !== searches) return;
       const joins = page.next <= seen + 1; // else so much has come that there would be a gap
       if (!joins && lookedBack) toast('So many decisions came that the list starts again from the newest', 'warn');
